@@ -1,0 +1,1 @@
+"""Chinese named entity recognition for spaCy."""

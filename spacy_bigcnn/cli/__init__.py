@@ -1,0 +1,22 @@
+"""The `spacy-bigcnn` command: one module a subcommand."""
+
+import sys
+
+import typer
+
+from ..errors import InputError
+
+app = typer.Typer(
+    name="spacy-bigcnn",
+    help="Chinese named entity recognition for spaCy.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="spacy-bigcnn")
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,50 @@
+"""The BIOES scheme. Tag 0 is O, and label `n` owns tags `4n + B` to `4n + S`, so a new label
+adds tags at the end and moves none."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+OUTSIDE = 0
+BEGIN, INSIDE, END, SINGLE = 1, 2, 3, 4
+TAGS_PER_LABEL = 4
+
+
+class Entity(NamedTuple):
+    """A labelled stretch of text, in code points, end exclusive."""
+
+    start: int
+    end: int
+    label: str
+
+
+def count_tags(n_labels: int) -> int:
+    return 1 + TAGS_PER_LABEL * n_labels
+
+
+def roles(n_tags: int) -> np.ndarray:
+    """Which of OUTSIDE, BEGIN, INSIDE, END and SINGLE each tag is."""
+    return np.array([OUTSIDE, *[BEGIN, INSIDE, END, SINGLE] * (n_tags // TAGS_PER_LABEL)])
+
+
+def legal_moves(n_tags: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The tags that may come first, the (from, to) pairs that may follow, and those that may come last."""
+    role = roles(n_tags)
+    label = (np.arange(n_tags) - 1) // TAGS_PER_LABEL
+    first = np.isin(role, (OUTSIDE, BEGIN, SINGLE))
+    last = np.isin(role, (OUTSIDE, END, SINGLE))
+    continues = np.outer(~last, ~first) & (label[:, None] == label)
+    return first, np.outer(last, first) | continues, last
+
+
+def span_roles(length: int) -> list[int]:
+    return [SINGLE] if length == 1 else [BEGIN, *[INSIDE] * (length - 2), END]
+
+
+def encode(entities: Iterable[Entity], length: int, labels: Sequence[str]) -> np.ndarray:
+    """One tag a character, for entities that do not overlap."""
+    path = np.zeros(length, dtype=np.int64)
+    for start, end, label in entities:
+        path[start:end] = np.add(span_roles(end - start), TAGS_PER_LABEL * labels.index(label))
+    return path
