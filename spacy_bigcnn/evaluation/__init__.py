@@ -1,0 +1,1 @@
+"""How right a pipeline's entities are, in character offsets, so that tokens play no part."""
