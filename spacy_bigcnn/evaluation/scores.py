@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..tags import Entity
-from .table import format_table
+from .table import format_table, percent
 
 Pair = tuple[Collection[Entity], Collection[Entity]]
 """The gold and the predicted entities of one text."""
@@ -56,6 +56,7 @@ def score_entities(pairs: Iterable[Pair]) -> dict[str, Any]:
 def format_scores(scores: Mapping[str, Any]) -> str:
     """The result of `score_entities` as a table of percentages, a row a label."""
     overall = {key: scores[f"ents_{key}"] for key in "prf"}
-    rows = [*scores["ents_per_type"].items(), ("All", overall)]
-    body = [[name, *(f"{100 * prf[key]:.2f}" for key in "prf")] for name, prf in rows]
+    suffixes = [(f"*.{suffix}", prf) for suffix, prf in scores.get("ents_per_suffix", {}).items()]
+    rows = [*scores["ents_per_type"].items(), *suffixes, ("All", overall)]
+    body = [[name, *(percent(prf[key]) for key in "prf")] for name, prf in rows]
     return format_table([["Label", "Precision", "Recall", "F1"], *body])
