@@ -1,0 +1,23 @@
+"""Annotation files to records, and records to spaCy's DocBin. Only `.spacy` files need spaCy."""
+
+from .corpus import Corpus
+from .docbin import write_docbin
+from .formats import FORMATS
+from .reading import read_corpus
+from .record import MAX_CHARACTERS, Note, Place, Record, outermost
+from .splits import check_split, hold_out, require_entities
+
+__all__ = [
+    "FORMATS",
+    "MAX_CHARACTERS",
+    "Corpus",
+    "Note",
+    "Place",
+    "Record",
+    "check_split",
+    "hold_out",
+    "outermost",
+    "read_corpus",
+    "require_entities",
+    "write_docbin",
+]

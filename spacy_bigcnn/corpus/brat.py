@@ -1,0 +1,74 @@
+"""brat's standoff format: `name.ann` beside `name.txt`."""
+
+import re
+from collections.abc import Iterator
+
+from .record import Record
+from .source import BOM, Source, Span, excerpt
+
+_TEXT_BOUND = re.compile(
+    r"T\S*\s(?P<label>\S+) (?P<start>[0-9]{1,9}) (?P<end>[0-9]{1,9})"
+    r"(?P<more>(;[0-9]+ [0-9]+)*)(\s(?P<text>.*))?"
+)
+# Relations, events, attributes, normalisations, notes and equivalences.
+_OTHER = re.compile(r"[REAMN#*]\S*\s")
+
+
+def fits(source: Source) -> bool:
+    return source.path.suffix in (".ann", ".txt") and source.path.with_suffix(".ann").is_file()
+
+
+def read(source: Source) -> Iterator[Record]:
+    standoff = Source(source.path.with_suffix(".ann"), source.encoding, source.notes)
+    document = Source(source.path.with_suffix(".txt"), source.encoding)
+    for needed in (standoff, document):
+        if not needed.path.is_file():
+            raise source.place().error(f"brat needs {needed.path.name} beside it")
+    spans = dict(_spans(standoff))
+    text, shift = _counted_text(document, list(spans.values()))
+    if text != document.raw_text.removeprefix(BOM):
+        source.note(document.place(), "Repaired: CRLF read as LF, which is what the offsets count")
+
+    checked = []
+    for line, span in spans.items():
+        span = span._replace(start=span.start - shift, end=span.end - shift)
+        # The text is kept on one line, with a space for each newline.
+        if span.recorded is not None and span.recorded.split() == text[span.start : span.end].split():
+            span = span._replace(recorded=None)
+        if not span.matches(text):
+            source.record(standoff.place(line), text, [span])  # Raises, naming this line.
+        checked.append(span)
+    if not spans:
+        source.note(standoff.place(), "Check: documents with no entities, which may never have been labelled")
+    yield source.record(standoff.place(), text, checked)
+
+
+def _spans(standoff: Source) -> Iterator[tuple[int, Span]]:
+    for number, line in standoff.lines():
+        place = standoff.place(number)
+        match = _TEXT_BOUND.fullmatch(line.strip())
+        if match and match["more"]:
+            standoff.note(place, "Left out: discontinuous entities", excerpt(match["text"]))
+        elif match:
+            yield number, Span(int(match["start"]), int(match["end"]), match["label"], match["text"])
+        elif line.strip() and not _OTHER.match(line):
+            raise place.error(
+                f"{excerpt(line)} is not a brat annotation, such as 'T1<tab>PER 0 3<tab>林晓舟'"
+            )
+
+
+def _counted_text(document: Source, spans: list[Span]) -> tuple[str, int]:
+    """The text that the offsets count, and where in it they start.
+
+    Editors and git add byte order marks and carriage returns after the annotation is made.
+    """
+    shifts = (0, 1) if document.raw_text.startswith(BOM) else (0,)
+    readings = [
+        (text, shift) for text in (document.raw_text.removeprefix(BOM), document.text) for shift in shifts
+    ]
+    return max(
+        readings,
+        key=lambda reading: sum(
+            reading[0][span.start - reading[1] : span.end - reading[1]] == span.recorded for span in spans
+        ),
+    )

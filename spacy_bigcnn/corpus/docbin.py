@@ -1,0 +1,91 @@
+"""spaCy's `.spacy` files. spaCy is imported on use: it takes seconds, and no other format needs it."""
+
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..tags import Entity
+from .progress import progress
+from .record import Place, Record, outermost
+from .source import UNLABELLED, Source, Span
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+    from spacy.tokens import Span as DocSpan
+
+SPANS_KEY = "sc"
+"""Where nested entities go in `doc.spans`: the key that spaCy's span categoriser reads."""
+
+
+def fits(source: Source) -> bool:
+    with source.path.open("rb") as file:
+        return source.path.suffix == ".spacy" or file.read(2) == b"\x78\x9c"  # zlib's header
+
+
+def read(source: Source) -> Iterator[Record]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    try:
+        docs = DocBin(store_user_data=True).from_disk(source.path)
+    except (ValueError, KeyError, TypeError, zlib.error):
+        raise source.place().error("not a spaCy DocBin, or a damaged one; convert it again") from None
+    numbered = enumerate(
+        progress(docs.get_docs(Vocab()), f"Reading {source.path.name}", "docs", len(docs)), 1
+    )
+    for number, doc in numbered:
+        place = source.place(number, "record")
+        if doc.has_annotation("ENT_IOB") or SPANS_KEY in doc.spans:
+            yield _record(source, place, doc)
+        else:
+            source.note(place, UNLABELLED)
+
+
+def _record(source: Source, place: Place, doc: "Doc") -> Record:
+    from ..chardoc import ANNOTATED_LABELS
+
+    entities = _entities(doc.ents)
+    group = _entities(doc.spans.get(SPANS_KEY, ()))
+    marked = doc.user_data.get(ANNOTATED_LABELS)
+    if not doc.has_annotation("ENT_IOB") or (group and set(entities) <= set(group)):
+        entities = group
+    elif group:
+        source.note(place, f'Left out: doc.spans["{SPANS_KEY}"] where it disagrees with doc.ents')
+    if doc.has_annotation("ENT_IOB") and not doc.has_annotation("ENT_IOB", require_complete=True):
+        marked = ()  # Some tokens are unknown, so no label can be taken as marked throughout.
+    annotated = None if marked is None else frozenset(marked)
+    return source.record(place, doc.text, [Span(*entity) for entity in entities], annotated)
+
+
+def _entities(spans: Iterable["DocSpan"]) -> list[Entity]:
+    return [Entity(span.start_char, span.end_char, span.label_) for span in spans]
+
+
+def write_docbin(records: Iterable[Record], path: str | Path) -> None:
+    """Writes a Doc a record, with a token for each character. The file appears whole or not at all."""
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    from ..chardoc import ANNOTATED_LABELS, make_doc
+
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    vocab = Vocab()
+    docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"], store_user_data=True)
+    for record in progress(records, f"Writing {path.name}", "records"):
+        doc = make_doc(vocab, record.text)
+        flat = outermost(record.entities)
+        doc.set_ents([doc.char_span(*entity) for entity in flat], default="outside")
+        if len(flat) < len(record.entities):
+            doc.spans[SPANS_KEY] = [doc.char_span(*entity) for entity in record.entities]
+        if record.annotated is not None:
+            doc.user_data[ANNOTATED_LABELS] = sorted(record.annotated)
+        docs.add(doc)
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        unfinished.write_bytes(docs.to_bytes())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

@@ -1,0 +1,45 @@
+"""Renaming and dropping labels, and marking a corpus as partly annotated."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from .corpus import Corpus
+from .record import Note, Place, Record
+
+
+def relabel(
+    corpus: Corpus, place: Place, rename: Mapping[str, str], drop: Collection[str], only: Collection[str]
+) -> Corpus:
+    """`drop` and `only` may name a label as the file does, or as it is renamed."""
+
+    def renamed(label: str) -> str:
+        return rename.get(label, label)
+
+    def is_named(label: str, names: Collection[str]) -> bool:
+        return label in names or renamed(label) in names
+
+    def is_kept(label: str) -> bool:
+        return not is_named(label, drop) and (not only or is_named(label, only))
+
+    def convert(record: Record) -> Record:
+        entities = {
+            entity._replace(label=renamed(entity.label))
+            for entity in record.entities
+            if is_kept(entity.label)
+        }
+        marked = record.annotated if record.annotated is not None else only or None
+        annotated = None if marked is None else frozenset(map(renamed, filter(is_kept, marked)))
+        return replace(record, entities=tuple(sorted(entities)), annotated=annotated)
+
+    found = corpus.label_counts
+    unwanted = Counter({label: count for label, count in found.items() if not is_kept(label)})
+    absent = {*rename, *drop, *only} - {*found, *map(renamed, found)}
+    notes = [
+        *(
+            Note(place, "Left out: labels, as asked", f"{label}, {n:,} entities")
+            for label, n in unwanted.items()
+        ),
+        *(Note(place, "Check: labels named in an option but not found", label) for label in sorted(absent)),
+    ]
+    return Corpus([convert(record) for record in corpus.records], corpus.notes + notes, corpus.formats)

@@ -1,0 +1,59 @@
+"""What every reader gives, whatever the format."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..tags import Entity
+
+MAX_CHARACTERS = 1_000_000
+"""The longest record: spaCy's default `nlp.max_length`."""
+
+
+class Place(NamedTuple):
+    """A line of a file, from 1. JSON arrays and DocBins count records instead; 0 is the whole file."""
+
+    file: str = ""
+    line: int = 0
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        return f"{self.file}, {self.unit} {self.line}" if self.line else self.file
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self}: {problem}")
+
+
+class Note(NamedTuple):
+    """Something that was repaired, left out or assumed. Notes of one `kind` are counted together."""
+
+    place: Place
+    kind: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (str(self.place), self.detail) if part)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    text: str
+    entities: tuple[Entity, ...] = ()
+    """Sorted. They may nest or overlap, and never start or end on whitespace."""
+    annotated: frozenset[str] | None = None
+    """The only labels that were marked throughout the text; others are unknown. None means all."""
+    place: Place = field(default=Place(), compare=False)
+
+
+def outermost(entities: Iterable[Entity]) -> list[Entity]:
+    """The longest entities that do not overlap, in text order. Of two as long, the earlier wins."""
+    longest_first = sorted(entities, key=lambda entity: (entity.start - entity.end, entity))
+    taken = bytearray(max((entity.end for entity in longest_first), default=0))
+    kept = []
+    for entity in longest_first:
+        # Whatever was kept is at least as long, so it cannot overlap without covering an edge.
+        if not (taken[entity.start] or taken[entity.end - 1]):
+            taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
+            kept.append(entity)
+    return sorted(kept)

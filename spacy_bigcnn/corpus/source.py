@@ -1,0 +1,140 @@
+"""One file being read: its text, the checks that every format's records pass, and the notes taken."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..tags import Entity
+from .progress import progress
+from .record import MAX_CHARACTERS, Note, Place, Record
+
+BOM = "\ufeff"
+UNLABELLED = "Left out: records that were never labelled"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_HEAD_CHARACTERS = 200_000
+
+
+class Span(NamedTuple):
+    """An entity as a file states it, unchecked. `recorded` is the file's own copy of its text."""
+
+    start: Any
+    end: Any
+    label: Any
+    recorded: str | None = None
+
+    def matches(self, text: str) -> bool:
+        return 0 <= self.start <= self.end <= len(text) and self.recorded in (
+            None,
+            text[self.start : self.end],
+        )
+
+
+def excerpt(value: object) -> str:
+    """A value as it can be shown inside a one-line message."""
+    shown = repr(value)
+    return shown if len(shown) <= 42 else f"{shown[:40]}…"
+
+
+def check_length(place: Place, length: int) -> None:
+    if length > MAX_CHARACTERS:
+        raise place.error(
+            f"the record is over the limit of {MAX_CHARACTERS:,} characters; split it into paragraphs"
+        )
+
+
+@dataclass
+class Source:
+    path: Path
+    encoding: str = "utf-8"
+    notes: list[Note] = field(default_factory=list)
+
+    @cached_property
+    def raw_text(self) -> str:
+        """The file with its own newlines and byte order mark."""
+        try:
+            with self.path.open(encoding=self.encoding, newline="") as file:
+                return file.read()
+        except LookupError:
+            raise self.place().error(f"--encoding {self.encoding} is not a text encoding") from None
+        except UnicodeError as error:
+            raise self.place().error(
+                f"not {self.encoding} text ({getattr(error, 'reason', error)}); "
+                "name its encoding with --encoding, such as gb18030, big5 or utf-16"
+            ) from None
+
+    @cached_property
+    def text(self) -> str:
+        return self.raw_text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines: enough to tell the format by."""
+        end = self.text.find("\n", _HEAD_CHARACTERS)
+        return (self.text if end < 0 else self.text[:end]).split("\n")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        lines = progress(io.StringIO(self.text), f"Reading {self.path.name}", "lines", self.text.count("\n"))
+        for number, line in enumerate(lines, 1):
+            # Files joined with `cat` keep a byte order mark at each seam. One that is a token stays.
+            if line[0] == BOM and line[1:2] not in " \t":
+                line = line[1:]
+            yield number, line.rstrip("\n")
+
+    def place(self, line: int = 0, unit: str = "line") -> Place:
+        return Place(str(self.path), line, unit)
+
+    def note(self, place: Place, kind: str, detail: str = "") -> None:
+        self.notes.append(Note(place, kind, detail))
+
+    def record(
+        self, place: Place, text: Any, spans: Iterable[Span], annotated: frozenset[str] | None = None
+    ) -> Record:
+        if not isinstance(text, str):
+            raise place.error(f"the text should be a string, not {excerpt(text)}")
+        check_length(place, len(text))
+        if surrogate := _SURROGATE.search(text):
+            raise place.error(
+                f"the text has half of a surrogate pair at character {surrogate.start()}; mend or remove it"
+            )
+        entities: set[Entity] = set()
+        for span in spans:
+            entity = self._trim(place, text, _checked(place, text, span))
+            if entity in entities:
+                self.note(
+                    place, "Repaired: repeated entities kept once", excerpt(text[span.start : span.end])
+                )
+            elif entity:
+                entities.add(entity)
+        return Record(text, tuple(sorted(entities)), annotated, place)
+
+    def _trim(self, place: Place, text: str, entity: Entity) -> Entity | None:
+        mention = text[entity.start : entity.end]
+        trimmed = mention.strip()
+        if not trimmed:
+            self.note(place, "Left out: entities that are empty or only whitespace", str(tuple(entity)))
+            return None
+        if trimmed == mention:
+            return entity
+        self.note(place, "Repaired: whitespace trimmed from the edges of entities", excerpt(mention))
+        start = entity.start + mention.index(trimmed)
+        return Entity(start, start + len(trimmed), entity.label)
+
+
+def _checked(place: Place, text: str, span: Span) -> Entity:
+    start, end, label, recorded = span
+    if type(start) is not int or type(end) is not int:
+        raise place.error(f"offsets should be whole numbers, not {excerpt(start)} and {excerpt(end)}")
+    if not isinstance(label, str) or not label.strip() or _SURROGATE.search(label):
+        raise place.error(f"the label of ({start}, {end}) should be a name, not {excerpt(label)}")
+    if not 0 <= start <= end <= len(text):
+        raise place.error(f"({start}, {end}) is not a span of this text of {len(text):,} characters")
+    if not span.matches(text):
+        raise place.error(
+            f"the entity is recorded as {excerpt(recorded)}, but the text at ({start}, {end}) is "
+            f"{excerpt(text[start:end])}; mend the offsets or export again"
+        )
+    return Entity(start, end, label.strip())
