@@ -5,6 +5,7 @@ import sys
 import typer
 
 from ..errors import InputError
+from .convert import convert
 
 app = typer.Typer(
     name="spacy-bigcnn",
@@ -13,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(convert)
 
 
 def main() -> None:

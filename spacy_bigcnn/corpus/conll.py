@@ -23,7 +23,6 @@ class _Block:
     lines: list[int] = field(default_factory=list)
     tokens: list[str] = field(default_factory=list)
     tags: list[Tag] = field(default_factory=list)
-    length: int = 0
     text: str | None = None
 
 
@@ -80,9 +79,8 @@ def _blocks(source: Source, layout: Layout) -> Iterator[_Block]:
             block.lines.append(number)
             block.tokens.append(token)
             block.tags.append(tag)
-            block.length += len(token) if block.text else 1
-            if block.length > MAX_CHARACTERS:
-                check_length(source.place(block.lines[0]), block.length)
+            if len(block.tokens) > MAX_CHARACTERS:
+                check_length(source.place(block.lines[0]), len(block.tokens))
         elif line[0] != "#" or (block.tokens and len(split_row(line)) == layout.width):
             raise source.place(number).error(
                 f"{excerpt(line)} should be {layout.width} columns with a tag such as O or B-PER "

@@ -27,10 +27,16 @@ class Layout:
     tag_column: int
     role_last: bool
     has_rival_tags: bool
-    _tags: dict[str, Tag | None] = field(default_factory=dict)
+    _parsed: dict[str, tuple[str, Tag] | None] = field(default_factory=dict)
 
     def parse(self, line: str) -> tuple[str, Tag] | None:
         """A row's token and tag, or None if the line is no row."""
+        # Two million rows of characters are only some ten thousand different lines.
+        if line not in self._parsed:
+            self._parsed[line] = self._parse(line)
+        return self._parsed[line]
+
+    def _parse(self, line: str) -> tuple[str, Tag] | None:
         if "\t" in line and (row := self._pick(_split_on_tabs(line))):
             return row
         cells = split_row(line)
@@ -44,10 +50,7 @@ class Layout:
     def _pick(self, cells: list[str]) -> tuple[str, Tag] | None:
         if not max(self.token_column, self.tag_column) < len(cells) <= self.width:
             return None
-        cell = cells[self.tag_column]
-        if cell not in self._tags:
-            self._tags[cell] = parse_tag(cell, self.role_last)
-        tag = self._tags[cell]
+        tag = parse_tag(cells[self.tag_column], self.role_last)
         return (cells[self.token_column], tag) if tag else None
 
 

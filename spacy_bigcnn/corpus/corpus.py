@@ -26,7 +26,7 @@ class Corpus:
         entities = self.label_counts.total()
         return f"{len(self.records):,} records, {characters:,} characters, {entities:,} entities"
 
-    def summary(self, notes_per_kind: int | None = 10) -> str:
+    def summary(self, notes_per_kind: int | None = 20) -> str:
         """Counts, then the notes by kind: the first `notes_per_kind` of each, or all for None."""
         lines = [self.counts() + (f" ({', '.join(self.formats)})" if self.formats else "")]
         lines += [f"{count:>10,}  {label}" for label, count in self.label_counts.most_common()]
@@ -48,10 +48,10 @@ class Corpus:
         if flat < total:
             lines.append(
                 f"Nested or overlapping entities: {total - flat:,}. The longest go to doc.ents and all to "
-                f"doc.spans; the recall ceiling is {flat / total:.1%}."
+                f"doc.spans; the recall ceiling is {1000 * flat // total / 1000:.1%}."
             )
         partial = Counter(record.annotated for record in self.records if record.annotated is not None)
         for labels, count in partial.items():
-            marked = ", ".join(sorted(labels)) or "the given entities"
-            lines.append(f"Records with only {marked} marked, and the rest unknown: {count:,}")
+            marked = ", ".join(sorted(labels)) or "no label"
+            lines.append(f"Records with only {marked} marked, and other labels unknown: {count:,}")
         return lines

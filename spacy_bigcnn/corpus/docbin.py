@@ -37,10 +37,19 @@ def read(source: Source) -> Iterator[Record]:
     )
     for number, doc in numbered:
         place = source.place(number, "record")
-        if doc.has_annotation("ENT_IOB") or SPANS_KEY in doc.spans:
+        if doc.has_annotation("ENT_IOB") and _has_gaps(doc):
+            source.note(
+                place, "Left out: Docs with entity tags missing on some tokens; spacy train takes them"
+            )
+        elif doc.has_annotation("ENT_IOB") or SPANS_KEY in doc.spans:
             yield _record(source, place, doc)
         else:
             source.note(place, UNLABELLED)
+
+
+def _has_gaps(doc: "Doc") -> bool:
+    is_complete = doc.has_annotation("ENT_IOB", require_complete=True)
+    return not is_complete and any(token.ent_iob == 0 and token.text.strip() for token in doc)
 
 
 def _record(source: Source, place: Place, doc: "Doc") -> Record:
@@ -53,8 +62,6 @@ def _record(source: Source, place: Place, doc: "Doc") -> Record:
         entities = group
     elif group:
         source.note(place, f'Left out: doc.spans["{SPANS_KEY}"] where it disagrees with doc.ents')
-    if doc.has_annotation("ENT_IOB") and not doc.has_annotation("ENT_IOB", require_complete=True):
-        marked = ()  # Some tokens are unknown, so no label can be taken as marked throughout.
     annotated = None if marked is None else frozenset(marked)
     return source.record(place, doc.text, [Span(*entity) for entity in entities], annotated)
 
@@ -73,7 +80,10 @@ def write_docbin(records: Iterable[Record], path: str | Path) -> None:
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     vocab = Vocab()
-    docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"], store_user_data=True)
+    records = list(records)
+    # Storing even empty user data costs a scan of entry points for each Doc, here and at every read.
+    is_partial = any(record.annotated is not None for record in records)
+    docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"], store_user_data=is_partial)
     for record in progress(records, f"Writing {path.name}", "records"):
         doc = make_doc(vocab, record.text)
         flat = outermost(record.entities)

@@ -7,7 +7,7 @@ from .record import Place, Record
 from .source import UNLABELLED, Source, Span
 
 EXAMPLE = '{"text": …, "label": [[start, end, label]]}'
-_KEYS = ("label", "labels", "entities")
+_KEYS = ("label", "labels", "entities", "annotations")
 
 
 def fits(fields: Fields) -> bool:
@@ -17,11 +17,13 @@ def fits(fields: Fields) -> bool:
 
 
 def read(source: Source, place: Place, fields: Fields) -> Record | None:
-    lists = [fields[key] for key in _KEYS if fields.get(key) is not None]
+    values = [fields[key] for key in _KEYS if fields.get(key) is not None]
+    # A class for the whole text may lie beside the entities, under "label".
+    lists = [value for value in values if isinstance(value, list)] or values
     if not lists:
         source.note(place, UNLABELLED)
         return None
-    # Versions 1.3 to 1.6 call the text "data".
+    # Some versions call the text "data".
     text = fields["data"] if "text" not in fields and "data" in fields else fields["text"]
     return source.record(place, text, [_span(item) for items in lists for item in items])
 
@@ -29,4 +31,6 @@ def read(source: Source, place: Place, fields: Fields) -> Record | None:
 def _span(item: Any) -> Span:
     if isinstance(item, list):
         return Span(*item)
-    return Span(item["start_offset"], item["end_offset"], item["label"], item.get("text"))
+    # Early versions export a label's number in place of its name.
+    label = str(item["label"]) if type(item["label"]) is int else item["label"]
+    return Span(item["start_offset"], item["end_offset"], label, item.get("text"))

@@ -15,6 +15,9 @@ def read(source: Source, place: Place, fields: Fields) -> Record | None:
     if fields.get("answer") != "accept":
         source.note(place, 'Left out: records whose "answer" is not "accept"', str(fields.get("answer", "")))
         return None
+    if fields.get("_view_id") in ("ner", "spans"):
+        source.note(place, "Left out: yes-or-no answers on a span, which say nothing of the rest of the text")
+        return None
     text, spans = fields["text"], []
     for span in fields.get("spans") or []:
         if span.get("answer", "accept") == "accept":
@@ -23,6 +26,4 @@ def read(source: Source, place: Place, fields: Fields) -> Record | None:
             source.note(
                 place, "Left out: spans that were not accepted", excerpt(text[span["start"] : span["end"]])
             )
-    # The yes-or-no interface asks about one span, and says nothing of the rest of the text.
-    is_binary = fields.get("_view_id") == "ner"
-    return source.record(place, text, spans, frozenset() if is_binary else None)
+    return source.record(place, text, spans)

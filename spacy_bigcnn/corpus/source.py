@@ -15,7 +15,7 @@ from .record import MAX_CHARACTERS, Note, Place, Record
 BOM = "\ufeff"
 UNLABELLED = "Left out: records that were never labelled"
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_HEAD_CHARACTERS = 200_000
+_HEAD_CHARACTERS = 100_000
 
 
 class Span(NamedTuple):
