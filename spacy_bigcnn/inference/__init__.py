@@ -1,0 +1,1 @@
+"""From folded text to entities: windows, the runtimes, constraints and decoding."""

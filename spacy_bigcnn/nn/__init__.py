@@ -1,0 +1,1 @@
+"""The network: torch modules over packed characters, `(chars, width)`, with no padding."""

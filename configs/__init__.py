@@ -1,0 +1,1 @@
+"""The presets, shipped in the wheel as `spacy_bigcnn.configs`."""

@@ -1,0 +1,91 @@
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..nn.embeddings import Bags, MlpEmbedding, TableEmbedding
+from .base import Feature, Resources, State
+from .folding import Folding
+from .texts import N_CODE_POINTS, Texts
+
+_SPARE_ROWS = 1024
+
+
+def _common_characters() -> str:
+    """ASCII and GB 2312."""
+    pairs = (bytes([row, cell]) for row in range(0xA1, 0xF8) for cell in range(0xA1, 0xFF))
+    return bytes(range(32, 127)).decode() + "".join(pair.decode("gb2312", "ignore") for pair in pairs)
+
+
+@dataclass
+class Characters(Feature):
+    """A vector for each character (BiGCNN, eq. 2; MCL, eq. 1 and 8).
+
+    All common characters have a row, and the rest share spare ones. A row stays zero until it is
+    trained, so later training learns new characters without resizing anything.
+    """
+
+    width: int
+    mlp: bool = False
+    fold_digits: bool = False
+    drop: float = 0.0
+    scale: float | None = None
+
+    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
+        self.load({"codes": np.union1d(texts.codes, folding([_common_characters()]).codes)})
+        embedding = self.embedding()
+        weight = embedding.weight.detach().numpy()
+        scale = self.scale or self.width**-0.5
+        seen = self._rows[np.unique(texts.codes)]
+        weight[seen] = torch.empty(len(seen), self.width).uniform_(-1, 1).numpy() * scale * 3**0.5
+        if vectors := resources.char_vectors():
+            vectors = vectors.select(np.array([len(word) == 1 for word in vectors.words]))
+            own = np.array([ord(word) for word in vectors.words], dtype=np.int32)
+            # Only a character's own vector, never that of a form which folds to it.
+            usable = np.isin(own, self._codes)
+            weight[self._rows[own[usable]]] = vectors.resized(self.width, scale=scale)[vectors.rows[usable]]
+        return embedding
+
+    def embedding(self) -> TableEmbedding:
+        table = MlpEmbedding if self.mlp else TableEmbedding
+        return table(rows=_SPARE_ROWS + len(self._codes), width=self.width, drop=self.drop)
+
+    def __call__(self, texts: Texts, *, training: bool) -> Bags:
+        return Bags.single(self._rows.take(texts.codes).astype(np.int64))
+
+    def state(self) -> State:
+        return {"codes": self._codes}
+
+    def load(self, state: State) -> None:
+        self._codes = state["codes"]
+        self._rows = np.arange(N_CODE_POINTS, dtype=np.int32) & (_SPARE_ROWS - 1)
+        self._rows[self._codes] = _SPARE_ROWS + np.arange(len(self._codes))
+        if self.fold_digits:
+            self._rows[ord("0") : ord("9") + 1] = self._rows[ord("0")]
+
+
+@dataclass
+class Bigrams(Feature):
+    """A vector for the pair that each character starts, hashed into `rows`."""
+
+    width: int
+    rows: int
+    drop: float = 0.0
+
+    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
+        return self.embedding()
+
+    def embedding(self) -> TableEmbedding:
+        return TableEmbedding(rows=self.rows, width=self.width, drop=self.drop)
+
+    def __call__(self, texts: Texts, *, training: bool) -> Bags:
+        following = np.empty(len(texts.codes), np.int64)
+        following[:-1] = texts.codes[1:]
+        following[texts.offsets[1:] - 1] = 0
+        return Bags.single((following * 1_000_003 + texts.codes) * 2_654_435 % 2_147_483_647 % self.rows)
+
+    def state(self) -> State:
+        return {}
+
+    def load(self, state: State) -> None:
+        pass

@@ -1,0 +1,60 @@
+"""Folding, one character to one, so that offsets in the folded text are offsets in the user's."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from .texts import N_CODE_POINTS, Texts, to_codes, to_offsets
+
+SPACE, LINE_BREAK = ord(" "), ord("\n")
+
+# Marks that differ by region or keyboard, and that neither Unicode nor OpenCC relates.
+_MARKS = dict(zip("「」『』•‧・∙", "“”‘’····"))
+_CHINESE = (range(0x3400, 0xA000), range(0x20000, 0x2FA20))
+
+
+class Folding:
+    """Saved with a model, so that new Unicode or OpenCC data never changes its results."""
+
+    def __init__(self, changes: np.ndarray) -> None:
+        self.changes = changes  # (2, n): from, to
+        self._table = np.arange(N_CODE_POINTS, dtype=np.int32)
+        self._table[changes[0]] = changes[1]
+
+    def __call__(self, texts: Sequence[str]) -> Texts:
+        return Texts(self._table.take(to_codes("".join(texts))), to_offsets([len(text) for text in texts]))
+
+    def string(self, text: str) -> str:
+        return self([text]).strings()[0]
+
+    def __reduce__(self) -> tuple:
+        return Folding, (self.changes,)
+
+
+@cache
+def standard_folding() -> Folding:
+    """Width, letter case, kinds of whitespace, and traditional script."""
+    from opencc import OpenCC
+
+    changes = dict(_MARKS)
+    for character in map(chr, range(0x30000)):
+        folded = unicodedata.normalize("NFKC", character).lower()
+        if character.isspace():
+            folded = " " if character.splitlines() == [character] else "\n"
+        if len(folded) == 1 and folded != character:
+            changes[character] = folded
+    chinese = [chr(code) for block in _CHINESE for code in block]
+    # A character a line, so that no phrase rule applies.
+    simplified = OpenCC("tw2s").convert("\n".join(chinese)).split("\n")
+    changes |= {
+        old: new for old, new in zip(chinese, simplified, strict=True) if len(new) == 1 and new != old
+    }
+    for old, new in changes.items():
+        seen = {old}
+        while new in changes and new not in seen:
+            seen.add(new)
+            new = changes[new]
+        changes[old] = new
+    return Folding(np.stack([to_codes("".join(changes)), to_codes("".join(changes.values()))]))

@@ -1,0 +1,77 @@
+import os
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..nn.shapes import GlyphEmbedding
+from .base import Feature, Resources, State
+from .folding import Folding
+from .texts import Texts
+
+SIDE = 24
+
+_BLOCKS = (range(0x21, 0x7F), range(0x2010, 0x2030), range(0x3001, 0x3100), range(0x3400, 0xA000))
+_SYSTEM_FONTS = (
+    "wenquanyimicrohei,notosanscjksc,sourcehansanssc,wenquanyizenhei,pingfangsc,hiraginosansgb,"
+    "microsoftyahei,simhei,simsun"
+)
+_HOW_TO_GET_A_FONT = "Give one with --font (paths.font), or install one: `apt install fonts-wqy-microhei`."
+
+
+@dataclass
+class Glyphs(Feature):
+    """Each character's bitmap (BiGCNN, eq. 4). All of CJK is drawn once, so tagging needs no font."""
+
+    width: int
+
+    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> GlyphEmbedding:
+        codes = np.union1d(texts.codes, np.concatenate([[0], *_BLOCKS])).astype(np.int32)
+        self.load({"codes": codes, "bitmaps": np.packbits(draw(codes, resources.font), axis=2)})
+        return self.embedding()
+
+    def embedding(self) -> GlyphEmbedding:
+        return GlyphEmbedding(width=self.width)
+
+    def __call__(self, texts: Texts, *, training: bool) -> tuple[np.ndarray, np.ndarray]:
+        distinct, which = np.unique(texts.codes, return_inverse=True)
+        return np.unpackbits(self._bitmaps[rows_of(distinct, self._codes)], axis=2), which
+
+    def state(self) -> State:
+        return {"codes": self._codes, "bitmaps": self._bitmaps}
+
+    def load(self, state: State) -> None:
+        self._codes, self._bitmaps = state["codes"], state["bitmaps"]
+
+
+def rows_of(codes: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Each code's place in the sorted `known`, or 0."""
+    rows = np.searchsorted(known, codes) % len(known)
+    return np.where(known[rows] == codes, rows, 0)
+
+
+def draw(codes: np.ndarray, font_path: str | None) -> np.ndarray:
+    """(codes, 24, 24) of 0 and 1; blank where the font has no glyph."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    import pygame
+    import pygame.freetype
+
+    pygame.freetype.init()
+    font_path = font_path or pygame.font.match_font(_SYSTEM_FONTS)
+    if not font_path:
+        raise InputError(f"The glyph feature needs a Chinese font, and none was found. {_HOW_TO_GET_A_FONT}")
+    try:
+        font = pygame.freetype.Font(font_path, SIDE)
+    except OSError:
+        raise InputError(f"{font_path} is not a font file. {_HOW_TO_GET_A_FONT}") from None
+    if not all(font.get_metrics("中文的们这")):
+        raise InputError(f"{font_path} has no Chinese glyphs. {_HOW_TO_GET_A_FONT}")
+    font.antialiased = False
+    bitmaps = np.zeros((len(codes), SIDE, SIDE), np.uint8)
+    for bitmap, character in zip(bitmaps, map(chr, codes)):
+        if character.isprintable() and font.get_metrics(character)[0]:
+            pixels, (width, height) = font.render_raw(character)
+            glyph = np.frombuffer(pixels, np.uint8).reshape(height, width)[:SIDE, :SIDE] > 0
+            top, left = (SIDE - glyph.shape[0]) // 2, (SIDE - glyph.shape[1]) // 2
+            bitmap[top : top + glyph.shape[0], left : left + glyph.shape[1]] = glyph
+    return bitmaps

@@ -1,0 +1,104 @@
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..errors import InputError
+from ..jit import kernel
+from ..nn.embeddings import Bags, TableEmbedding
+from .base import Feature, Resources, State
+from .folding import Folding
+from .matches import N_SETS, outermost, spread, thin_out
+from .texts import Texts
+from .trie import Trie
+from .vectors import Vectors
+
+
+@dataclass
+class SoftLexicon(Feature):
+    """Frozen vectors of all matched words, pooled into B, M, E and S sets by frequency (MCL, eq. 3-7)."""
+
+    width: int
+    projection: int | None = None
+    weighted: bool = True
+    drop: float = 0.0
+    scale: float | None = None
+
+    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
+        vectors = resources.word_vectors()
+        if (words := resources.lexicon()) is not None:
+            vectors = _restricted(vectors, words, folding)
+        trie = Trie(folding(vectors.words))
+        counts = np.bincount(outermost(trie.matches(texts))[:, 2], minlength=len(trie))
+        self._set(trie, vectors.rows, counts * self.weighted)
+        embedding = self.embedding()
+        table = vectors.resized(self.width, scale=self.scale or self.width**-0.5)
+        embedding.weight.data[:] = torch.from_numpy(table[: len(embedding.weight)])
+        return embedding
+
+    def embedding(self) -> TableEmbedding:
+        return TableEmbedding(rows=int(self._rows.max()) + 1, width=self.width, sets=N_SETS, frozen=True)
+
+    def __call__(self, texts: Texts, *, training: bool) -> Bags:
+        matches = thin_out(self._trie.matches(texts), self.drop * training)
+        which, _, offsets = spread(matches, len(texts.codes))
+        rows, weights = _weigh(matches, which, offsets, self._rows, self._frequencies)
+        return Bags(rows, offsets, weights)
+
+    def state(self) -> State:
+        compact = {"rows": self._rows, "counts": self._counts}
+        compact = {name: array.astype(np.min_scalar_type(array.max())) for name, array in compact.items()}
+        return self._trie.state("words") | compact
+
+    def load(self, state: State) -> None:
+        self._set(Trie.from_state(state, "words"), state["rows"], state["counts"])
+
+    def _set(self, trie: Trie, rows: np.ndarray, counts: np.ndarray) -> None:
+        self._trie, self._rows, self._counts = trie, rows.astype(np.int32), counts
+        # Eq. 5's b: a tenth of the words in the training text occur fewer times than this.
+        smoothing = np.quantile(counts[counts > 0], 0.1) if counts.any() else 1
+        self._frequencies = counts.astype(np.float32) + np.float32(smoothing)
+
+
+def _restricted(vectors: Vectors, words: list[str], folding: Folding) -> Vectors:
+    """`words` with their vectors; a word that has none gets the mean of its characters'."""
+    known, wanted = Trie(folding(vectors.words)), folding(words)
+    ids = known.ids(wanted)
+    lacking = np.flatnonzero((ids < 0) & (wanted.lengths > 0))
+    parts = wanted.select(lacking)
+    part_ids = known.ids(Texts(parts.codes, np.arange(len(parts.codes) + 1)))
+    means = torch.nn.functional.embedding_bag(
+        torch.from_numpy(vectors.rows[part_ids].astype(np.int64)),
+        torch.from_numpy(vectors.table),
+        torch.from_numpy(parts.offsets[:-1]),
+        mode="sum",
+        per_sample_weights=torch.from_numpy((part_ids >= 0).astype(np.float32)),
+    ).numpy()
+    rows = vectors.rows[ids].astype(np.int64)
+    rows[lacking] = len(vectors.table) + np.arange(len(lacking))
+    usable = ids >= 0
+    usable[lacking] = means.any(axis=1)
+    if not usable.any():
+        raise InputError("No word of the lexicon, nor any of its characters, has a vector.")
+    return Vectors(words, rows, np.concatenate([vectors.table, means])).select(usable)
+
+
+@kernel
+def _weigh(
+    matches: np.ndarray,
+    which: np.ndarray,
+    offsets: np.ndarray,
+    word_rows: np.ndarray,
+    frequencies: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry's table row, and its share of its character's frequencies, times 4."""
+    rows, weights = np.empty(len(which), np.int64), np.empty(len(which), np.float32)
+    for cell in range(0, len(offsets) - 1, N_SETS):
+        total = 0.0
+        for entry in range(offsets[cell], offsets[cell + N_SETS]):
+            word = matches[which[entry], 2]
+            rows[entry], weights[entry] = word_rows[word], frequencies[word]
+            total += weights[entry]
+        for entry in range(offsets[cell], offsets[cell + N_SETS]):
+            weights[entry] *= N_SETS / total
+    return rows, weights

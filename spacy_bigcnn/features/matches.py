@@ -1,0 +1,51 @@
+"""What the lexicon features do with a Trie's rows (start, end, id)."""
+
+import numpy as np
+import torch
+
+from ..jit import kernel
+
+N_SETS = 4  # a character begins a word, is in its middle, ends it, or is the single-character word
+
+
+def thin_out(matches: np.ndarray, rate: float) -> np.ndarray:
+    """Forget a share of the longer words, as if the lexicon lacked them."""
+    if not rate:
+        return matches
+    return matches[(torch.rand(len(matches)).numpy() >= rate) | (matches[:, 1] - matches[:, 0] == 1)]
+
+
+def outermost(matches: np.ndarray) -> np.ndarray:
+    """The matches that lie inside no other."""
+    matches = matches[np.lexsort((-matches[:, 1], matches[:, 0]))]
+    reach = np.maximum.accumulate(matches[:, 1])
+    return matches[np.diff(reach, prepend=0) > 0]
+
+
+@kernel
+def spread(matches: np.ndarray, n_chars: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """An entry for each character of each match, sorted into four sets a character.
+
+    Returns each entry's match, each entry's set, and the offsets of the `4 * n_chars` sets.
+    """
+    offsets = np.zeros(N_SETS * n_chars + 2, np.int64)
+    for n in range(len(matches)):
+        for i in range(matches[n, 0], matches[n, 1]):
+            offsets[N_SETS * i + _set(i, matches[n, 0], matches[n, 1]) + 2] += 1
+    for cell in range(2, len(offsets)):
+        offsets[cell] += offsets[cell - 1]
+    which, sets = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int64)
+    for n in range(len(matches)):
+        for i in range(matches[n, 0], matches[n, 1]):
+            place = _set(i, matches[n, 0], matches[n, 1])
+            entry = offsets[N_SETS * i + place + 1]
+            which[entry], sets[entry] = n, place
+            offsets[N_SETS * i + place + 1] += 1
+    return which, sets, offsets[:-1]
+
+
+@kernel
+def _set(i: int, start: int, end: int) -> int:
+    if i == start:
+        return 3 if end == start + 1 else 0
+    return 2 if i == end - 1 else 1

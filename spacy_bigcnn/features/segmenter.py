@@ -1,0 +1,34 @@
+import numpy as np
+from spacy.lang.zh import ChineseTokenizer
+from spacy.vocab import Vocab
+
+from .texts import Texts, to_offsets
+
+
+class Segmenter:
+    """pkuseg, as spaCy's Chinese tokenizer configures and serialises it."""
+
+    def __init__(self, serialized: bytes) -> None:
+        self.serialized = serialized
+        self._pkuseg = ChineseTokenizer(Vocab()).from_bytes(serialized).pkuseg_seg
+        self._remembered: dict[str, list[int]] = {}
+
+    def __call__(self, texts: Texts, *, remember: bool = False) -> Texts:
+        """The same characters, cut into words. Training text is worth remembering for the next epoch."""
+        lengths: list[int] = []
+        for text in texts.strings():
+            found = self._remembered.get(text) or self._word_lengths(text)
+            if remember:
+                self._remembered[text] = found
+            lengths += found
+        return Texts(texts.codes, to_offsets(np.array(lengths, dtype=np.int64)))
+
+    def _word_lengths(self, text: str) -> list[int]:
+        # pkuseg drops whitespace; here each such character is a word.
+        lengths: list[int] = []
+        for stretch in text.replace("\n", " ").split(" "):
+            lengths += [*map(len, self._pkuseg.cut(stretch)), 1]
+        return lengths[:-1]
+
+    def __reduce__(self) -> tuple:
+        return Segmenter, (self.serialized,)

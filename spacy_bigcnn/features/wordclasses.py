@@ -1,0 +1,124 @@
+from dataclasses import dataclass
+from importlib.metadata import distribution
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ..jit import kernel
+from ..nn.embeddings import Bags, TableEmbedding
+from .base import Feature, Resources, State
+from .folding import Folding
+from .matches import N_SETS, spread, thin_out
+from .texts import Texts
+from .trie import Trie
+
+_N_LENGTHS = 3  # up to two characters, three, more
+_N_VARIANTS = N_SETS * _N_LENGTHS * 2  # the last factor: on the likeliest segmentation or not
+_STEPS_PER_NAT = 12  # log frequencies are kept in a byte
+_STEPS_PER_BAND = 16
+_N_BANDS = 256 // _STEPS_PER_BAND
+
+
+def read_jieba() -> tuple[list[str], np.ndarray, list[str]]:
+    """Words, frequencies and parts of speech, most frequent first. Importing jieba would be slower."""
+    fields = Path(str(distribution("jieba").locate_file("jieba/dict.txt"))).read_text("utf-8").split()
+    frequencies = np.array(fields[1::3], dtype=np.int64)
+    order = np.argsort(-frequencies, kind="stable")
+    return [fields[3 * n] for n in order], frequencies[order], [fields[3 * n + 2] for n in order]
+
+
+@dataclass
+class WordClasses(Feature):
+    """What kinds of word of jieba's dictionary hold each character.
+
+    A match is known by its part of speech and its band of frequency, never by which word it is,
+    so what is learned carries over to names that training never showed.
+    """
+
+    width: int
+    drop: float = 0.0
+    scale: float = 0.1
+
+    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
+        words, frequencies, parts_of_speech = read_jieba()
+        self._set(
+            Trie(folding(words)),
+            np.unique(parts_of_speech, return_inverse=True)[1].astype(np.uint8),
+            np.round(np.log(frequencies) * _STEPS_PER_NAT).astype(np.uint8),
+        )
+        embedding = self.embedding()
+        torch.nn.init.normal_(embedding.weight, std=self.scale)
+        return embedding
+
+    def embedding(self) -> TableEmbedding:
+        return TableEmbedding(rows=(_N_BANDS + int(self._classes.max()) + 1) * _N_VARIANTS, width=self.width)
+
+    def __call__(self, texts: Texts, *, training: bool) -> Bags:
+        matches = thin_out(self._trie.matches(texts), self.drop * training)
+        chosen = _segment(matches, texts.offsets, self._log_frequencies, self._log_total)
+        which, sets, offsets = spread(matches, len(texts.codes))
+        rows = _rows(matches, chosen, which, sets, self._classes, self._log_frequencies)
+        return Bags(rows, 2 * offsets[::N_SETS], np.ones(len(rows), np.float32))
+
+    def state(self) -> State:
+        return self._trie.state("words") | {
+            "classes": self._classes,
+            "log_frequencies": self._log_frequencies,
+        }
+
+    def load(self, state: State) -> None:
+        self._set(Trie.from_state(state, "words"), state["classes"], state["log_frequencies"])
+
+    def _set(self, trie: Trie, classes: np.ndarray, log_frequencies: np.ndarray) -> None:
+        self._trie, self._classes, self._log_frequencies = trie, classes, log_frequencies
+        self._log_total = round(np.log(np.exp(log_frequencies / _STEPS_PER_NAT).sum()) * _STEPS_PER_NAT)
+
+
+@kernel
+def _segment(
+    matches: np.ndarray, offsets: np.ndarray, log_frequencies: np.ndarray, log_total: int
+) -> np.ndarray:
+    """Which matches make up the likeliest segmentation under a unigram model.
+
+    Scores are integers, so ties fall the same way whatever else is in the batch.
+    """
+    n_chars = offsets[-1]
+    best, choice = np.zeros(n_chars + 1, np.int64), np.full(n_chars, -1, np.int64)
+    n = len(matches) - 1
+    for i in range(n_chars - 1, -1, -1):
+        best[i] = best[i + 1] - log_total
+        while n >= 0 and matches[n, 0] == i:
+            score = best[matches[n, 1]] + np.int64(log_frequencies[matches[n, 2]]) - log_total
+            if score > best[i]:
+                best[i], choice[i] = score, n
+            n -= 1
+    chosen = np.zeros(len(matches), np.int64)
+    i = 0
+    while i < n_chars:
+        if choice[i] < 0:
+            i += 1
+        else:
+            chosen[choice[i]] = 1
+            i = matches[choice[i], 1]
+    return chosen
+
+
+@kernel
+def _rows(
+    matches: np.ndarray,
+    chosen: np.ndarray,
+    which: np.ndarray,
+    sets: np.ndarray,
+    classes: np.ndarray,
+    log_frequencies: np.ndarray,
+) -> np.ndarray:
+    """Two table rows an entry: for its band of frequency, and for its part of speech."""
+    rows = np.empty(2 * len(which), np.int64)
+    for entry in range(len(which)):
+        n = which[entry]
+        word, length = matches[n, 2], min(max(matches[n, 1] - matches[n, 0] - 2, 0), _N_LENGTHS - 1)
+        variant = (sets[entry] * _N_LENGTHS + length) * 2 + chosen[n]
+        rows[2 * entry] = np.int64(log_frequencies[word]) // _STEPS_PER_BAND * _N_VARIANTS + variant
+        rows[2 * entry + 1] = (_N_BANDS + np.int64(classes[word])) * _N_VARIANTS + variant
+    return rows

@@ -1,0 +1,31 @@
+"""Whether entities scored 0.9 are right nine times in ten, and the temperature that makes them so."""
+
+import numpy as np
+
+from ..crf.lattice import Lattice, Posterior
+
+TOLERATED_ERROR = 0.03
+_TEMPERATURES = 2 ** np.linspace(-0.5, 2, 16)
+_FEWEST_ENTITIES = 50
+
+
+def calibration_error(scores: np.ndarray, correct: np.ndarray, *, bins: int = 10) -> float:
+    """The expected calibration error, over bins of equal width."""
+    gaps = np.bincount(np.minimum(scores * bins, bins - 1).astype(int), weights=scores - correct)
+    return float(np.abs(gaps).sum() / len(scores))
+
+
+def fit_temperature(lattice: Lattice, gold: set[tuple[int, int, int]]) -> float:
+    """1 if the scores are good as they are, or too few to tell; otherwise the best by log loss."""
+    spans = lattice.best_spans()
+    correct = np.array([tuple(span) in gold for span in spans.tolist()])
+
+    def scores(temperature: float) -> np.ndarray:
+        return Posterior(lattice.tempered(temperature)).of_spans(spans)
+
+    def log_loss(temperature: float) -> float:
+        return -np.log(np.maximum(np.abs(scores(temperature) - ~correct), 1e-9)).sum()
+
+    if len(spans) < _FEWEST_ENTITIES or calibration_error(scores(1), correct) <= TOLERATED_ERROR:
+        return 1.0
+    return min(_TEMPERATURES.tolist(), key=log_loss)

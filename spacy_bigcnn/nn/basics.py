@@ -1,0 +1,28 @@
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+def linear(input_width: int, width: int, *, bias: bool = True) -> nn.Linear:
+    """Kaiming-uniform weights and zero bias (BiGCNN, §3.2)."""
+    layer = nn.Linear(input_width, width, bias=bias)
+    nn.init.kaiming_uniform_(layer.weight, nonlinearity="linear")
+    if bias:
+        nn.init.zeros_(layer.bias)
+    return layer
+
+
+def init_convolution(layer: nn.Linear | nn.Conv2d, *, keep: float = 0.5) -> None:
+    """N(0, 4 keep / fan_in), as in Gehring et al. 2017, where `keep` is 1 - dropout."""
+    nn.init.normal_(layer.weight, std=(4 * keep / layer.weight[0].numel()) ** 0.5)
+    assert layer.bias is not None
+    nn.init.zeros_(layer.bias)
+
+
+def dropout(x: Tensor, rate: float) -> Tensor:
+    if not rate or x.is_cuda:
+        return F.dropout(x, rate)
+    # torch's CPU dropout draws a number for each element; one 64-bit draw serves four.
+    draws = torch.empty((x.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
+    kept = draws.view(torch.int16)[: x.numel()].view(x.shape) >= round((rate - 0.5) * 2**16)
+    return x * kept.to(x.dtype).mul_(1 / (1 - rate))

@@ -1,0 +1,24 @@
+from typing import Self
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .embeddings import Embedding
+
+
+class BertEmbedding(Embedding):
+    """Gives each character the last hidden state of the word piece that holds it."""
+
+    def __init__(self, *, transformer: nn.Module, width: int, frozen: bool) -> None:
+        super().__init__()
+        self.transformer = transformer.requires_grad_(not frozen)
+        self.frozen = frozen
+        self.width = width
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.frozen)
+
+    def forward(self, pieces: Tensor, attended: Tensor, piece_of: Tensor) -> Tensor:
+        """pieces, attended: (sequences, longest). piece_of: (chars,), 1 + the flat index, or 0 for none."""
+        states = self.transformer(input_ids=pieces, attention_mask=attended).last_hidden_state
+        return F.pad(states.flatten(0, 1), (0, 0, 1, 0)).index_select(0, piece_of)

@@ -1,0 +1,37 @@
+"""Embeddings of how a character is written. Each sees a batch's distinct characters once."""
+
+import torch
+from torch import Tensor, nn
+
+from .basics import init_convolution
+from .embeddings import Embedding
+
+
+class GlyphEmbedding(Embedding):
+    """A 3×3 convolution over the bitmap, max-pooled (BiGCNN, eq. 4)."""
+
+    def __init__(self, *, width: int) -> None:
+        super().__init__()
+        self.convolution = nn.Conv2d(1, width, kernel_size=3)
+        init_convolution(self.convolution, keep=1)
+        self.width = width
+
+    def forward(self, bitmaps: Tensor, which: Tensor) -> Tensor:
+        """(distinct, side, side), (chars,) -> (chars, width)"""
+        convolved = self.convolution(bitmaps[:, None].float())
+        return convolved.flatten(2).max(dim=2).values.index_select(0, which)
+
+
+class RadicalEmbedding(Embedding):
+    """The last state of an LSTM over the character's components (BiGCNN, §3.6)."""
+
+    def __init__(self, *, n_radicals: int, width: int) -> None:
+        super().__init__()
+        self.radicals = nn.Embedding(n_radicals, width)
+        self.lstm = nn.LSTM(width, width, batch_first=True)
+        self.width = width
+
+    def forward(self, radicals: Tensor, lengths: Tensor, which: Tensor) -> Tensor:
+        """(distinct, longest), (distinct,), (chars,) -> (chars, width)"""
+        states, _ = self.lstm(self.radicals(radicals))
+        return states[torch.arange(len(lengths), device=lengths.device), lengths - 1].index_select(0, which)

@@ -1,0 +1,255 @@
+"""The `ner` pipe. Every `Language()` imports this module, so it imports the model only for typing."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer
+
+from ..errors import InputError
+from ..swapping import MentionSwapper
+from . import annotations
+from .examples import score_examples, to_sample
+
+if TYPE_CHECKING:
+    from ..inference.decoding import Prediction
+    from ..inference.dictionary import Dictionary
+    from ..tagger import Tagger
+    from .shim import TaggerShim
+
+CANDIDATES = "candidates"
+
+_MOST_CHARACTERS = 32_768  # of the Docs that `pipe` tags at once
+
+
+@Language.factory(
+    "bigcnn_ner",
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    retokenizes=True,
+    default_config={
+        "model": {"@architectures": "spacy-bigcnn.FastTagger.v1"},
+        "threshold": 0.0,
+        "candidates_above": None,
+        "swap_mentions": 0.0,
+        "scorer": {"@scorers": "spacy-bigcnn.Scorer.v1"},
+    },
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
+def make_recognizer(
+    nlp: Language,
+    name: str,
+    model: Model,
+    threshold: float,
+    candidates_above: float | None,
+    swap_mentions: float,
+    scorer: Callable | None,
+) -> "Recognizer":
+    return Recognizer(
+        nlp.vocab,
+        model,
+        name,
+        threshold=threshold,
+        candidates_above=candidates_above,
+        swap_mentions=swap_mentions,
+        scorer=scorer,
+    )
+
+
+def recognizers(nlp: Language) -> list["Recognizer"]:
+    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer)]
+
+
+class Tagged(NamedTuple):
+    prediction: "Prediction"
+    settled_starts: set[int] | None  # of earlier pipes' entities; None if the Doc had none
+
+
+class Recognizer(TrainablePipe):
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str = "ner",
+        *,
+        threshold: float = 0.0,
+        candidates_above: float | None = None,
+        swap_mentions: float = 0.0,
+        scorer: Callable | None = score_examples,
+    ) -> None:
+        super().__init__(vocab, model, name)
+        self.threshold = threshold
+        self.candidates_above = candidates_above
+        self.swapper = MentionSwapper(swap_mentions)
+        self.scorer = scorer
+        self._was_trained = False
+        _register_score()
+
+    @property
+    def shim(self) -> "TaggerShim":
+        return self.model.shims[0]
+
+    @property
+    def tagger(self) -> "Tagger":
+        return self.shim.tagger
+
+    @property
+    def dictionary(self) -> "Dictionary":
+        return self.tagger.dictionary
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.tagger.labels)
+
+    @property
+    def label_data(self) -> list[str]:
+        return list(self.labels)
+
+    def add_label(self, label: str) -> int:
+        is_new = label not in self.labels
+        self._add_labels([label])
+        return int(is_new)
+
+    def _add_labels(self, labels: Iterable[str]) -> None:
+        self.tagger.add_labels(labels)
+        for label in self.tagger.labels:
+            self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        for docs in _batches(stream, batch_size):
+            try:
+                self.set_annotations(docs, self.predict(docs))
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
+
+    def predict(self, docs: Sequence[Doc]) -> list[Tagged]:
+        from ..inference.constraints import Given
+
+        if self.candidates_above is not None and not 0.001 <= self.candidates_above < 1:
+            raise InputError("candidates_above must be a probability of at least 0.001.")
+        texts, given = [doc.text for doc in docs], {}
+        for n, (doc, text) in enumerate(zip(docs, texts)):
+            entities = annotations.settled_entities(doc)
+            if len(doc) != len(text) and not annotations.may_split_tokens(doc):
+                given[n] = Given(entities, *annotations.token_edges(doc))
+            elif entities:
+                given[n] = Given(entities)
+        predictions = self.tagger.predict(
+            texts, given, threshold=self.threshold, candidates_above=self.candidates_above
+        )
+        settled = {
+            n: {entity.start for entity in known.entities} for n, known in given.items() if known.entities
+        }
+        return [Tagged(prediction, settled.get(n)) for n, prediction in enumerate(predictions)]
+
+    def set_annotations(self, docs: Sequence[Doc], scores: Sequence[Tagged]) -> None:
+        for doc, ((entities, candidates), settled) in zip(docs, scores):
+            if settled:
+                entities = [entity for entity in entities if entity[0] not in settled]
+                candidates = [candidate for candidate in candidates if candidate[0] not in settled]
+            if self.candidates_above is not None:
+                annotations.to_spans(doc, entities)  # All splitting comes before any span is kept.
+                annotations.write_candidates(doc, candidates, key=CANDIDATES)
+            annotations.write_entities(doc, entities, beside_others=bool(settled))
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+        start: str | None = None,
+        vectors: str | None = None,
+        most_vectors: int = 1_000_000,
+        char_vectors: str | None = None,
+        lexicon: str | None = None,
+        segmenter: str | None = None,
+        font: str | None = None,
+        bert: str = "google-bert/bert-base-chinese",
+    ) -> None:
+        from .resources import Resources, load_tagger
+
+        samples = [to_sample(example.reference) for example in get_examples()]
+        self._add_labels(set(labels or ()).union(*(sample.labels for sample in samples)))
+        resources = Resources(vectors, most_vectors, char_vectors, lexicon, segmenter, font, bert)
+        texts = [sample.text for sample in samples]
+        self.tagger.fit(texts, resources, start=load_tagger(start) if start else None)
+
+    def prepare_update(self) -> None:
+        """A loaded model keeps a copy of itself, so that partly annotated data does not erase its labels."""
+        if self._was_trained:
+            self.tagger.remember_weights()
+            self._was_trained = False
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        samples = [to_sample(example.reference) for example in examples if len(example.reference)]
+        if not samples:
+            return losses
+        self.prepare_update()
+        self._add_labels(set().union(*(sample.labels for sample in samples)))
+        samples = [self.swapper(sample) for sample in samples]
+        parts, backprop = self.shim(samples, is_train=True, drop=drop)
+        backprop()
+        for part, loss in parts.items():
+            key = self.name if part == "crf" else f"{self.name}_{part}"
+            losses[key] = losses.get(key, 0.0) + loss.item()
+        if sgd not in (None, False):
+            self.finish_update(sgd)
+        return losses
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return self.shim.to_bytes()
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "Recognizer":
+        self.shim.from_bytes(bytes_data)
+        return self._loaded()
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = (), half: bool = False) -> None:
+        from .. import storage
+
+        Path(path).mkdir(parents=True, exist_ok=True)
+        for name, content in storage.dump(self.tagger, half=half).items():
+            Path(path, name).write_bytes(content)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Recognizer":
+        from .. import storage
+
+        storage.restore(self.tagger, lambda name: Path(path, name).read_bytes(), origin=str(path))
+        return self._loaded()
+
+    def _loaded(self) -> "Recognizer":
+        self._add_labels([])
+        self._was_trained = self.tagger.is_fitted
+        return self
+
+
+def _register_score() -> None:
+    if not Span.has_extension(annotations.SCORE):
+        Span.set_extension(annotations.SCORE, default=None)
+
+
+def _batches(docs: Iterable[Doc], most_docs: int) -> Iterator[list[Doc]]:
+    batch, size = [], 0
+    for doc in docs:
+        batch.append(doc)
+        size += len(doc)
+        if len(batch) >= most_docs or size >= _MOST_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

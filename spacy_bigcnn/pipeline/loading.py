@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from thinc.api import require_gpu
+from thinc.compat import has_cupy
+
+from ..errors import InputError
+
+READY = "ready"
+READY_PATH = Path(__file__).parents[1] / "ready"
+
+
+def use_gpu(gpu_id: int) -> None:
+    """Make pipelines created from now on run on that GPU; -1 leaves them on the CPU."""
+    if gpu_id < 0:
+        return
+    import torch
+
+    if gpu_id >= torch.cuda.device_count():
+        raise InputError(
+            f"There is no GPU {gpu_id}: torch {torch.__version__} sees {torch.cuda.device_count()}."
+        )
+    if not has_cupy:
+        raise InputError("spaCy needs CuPy to use a GPU: install spacy-bigcnn with its `gpu` extra.")
+    require_gpu(gpu_id)
+
+
+def load_pipeline(model: str | None, *, gpu_id: int = -1, **settings: Any) -> Language:
+    """A pipeline by path or package name; the ready one for None or "ready"."""
+    use_gpu(gpu_id)
+    if model is None or (model == READY and not Path(model).exists()):
+        return spacy.load(READY_PATH, **settings)
+    if not spacy.util.is_package(model) and not Path(model, "config.cfg").exists():
+        best = Path(model, "model-best")
+        hint = f" Did you mean {best}?" if best.exists() else ""
+        raise InputError(f"{model} is neither an installed spaCy pipeline nor a folder that holds one.{hint}")
+    try:
+        return spacy.load(model, **settings)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot load {model}: {' '.join(str(error).split())[:300]}") from error

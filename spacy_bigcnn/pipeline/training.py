@@ -1,0 +1,147 @@
+"""spaCy's training loop, with what `spacy train` lacks: evaluation fitted to the corpus, a last
+evaluation after the last step, output that survives a kill, and resuming."""
+
+import math
+import shutil
+import sys
+import time
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from spacy.language import Language
+from spacy.training import Example, loop
+from spacy.training.initialize import init_nlp
+from spacy.util import registry, resolve_dot_names
+from thinc.api import Config, fix_random_seed
+
+from .checkpoint import Checkpoint, Progress
+from .component import recognizers
+from .schedules import CharacterBatches
+
+BEST = "model-best"
+
+_FEWEST_STEPS = 1_000
+
+
+def train(
+    config: Config,
+    output: Path,
+    *,
+    gpu_id: int = -1,
+    chosen: Collection[str] = (),
+    deadline: float = math.inf,
+    stdout: IO = sys.stdout,
+) -> Progress:
+    """Train into `output/model-best`, going on from `output`'s checkpoint if it has one.
+
+    chosen: dotted names of the settings that the user gave, which are not fitted to the corpus.
+    deadline: a `time.time()` at which to stop unfinished.
+    """
+    nlp = init_nlp(config, use_gpu=gpu_id)
+    settings = nlp.config.interpolate()
+    names = [settings["training"]["train_corpus"], settings["training"]["dev_corpus"]]
+    train_corpus, dev_corpus = resolve_dot_names(settings, names)
+    examples = list(train_corpus(nlp))
+    _fit_schedule(nlp, examples, chosen)
+    training = registry.resolve(nlp.config.interpolate()["training"])
+    optimizer, frozen, every = (
+        training["optimizer"],
+        training["frozen_components"],
+        training["eval_frequency"],
+    )
+    evaluate = loop.create_evaluation_callback(nlp, dev_corpus, training["score_weights"])
+    before_to_disk = loop.create_before_to_disk_callback(training["before_to_disk"])
+
+    if training["seed"] is not None:
+        fix_random_seed(training["seed"])
+    checkpoint = Checkpoint(output, recognizers(nlp)[0], optimizer)
+    progress = checkpoint.restore()
+    batches = loop.create_train_batches(
+        nlp, lambda _: examples, training["batcher"], max(training["max_epochs"], 0)
+    )
+    updates = loop.train_while_improving(
+        nlp,
+        optimizer,
+        islice(batches, progress.steps, training["max_steps"] or None),
+        lambda: (0.0, {}),  # Evaluation is below, where it counts steps across a resumption.
+        dropout=training["dropout"],
+        accumulate_gradient=training["accumulate_gradient"],
+        patience=0,
+        max_steps=0,
+        eval_frequency=every,
+        exclude=frozen,
+        annotating_components=training["annotating_components"],
+        before_update=training["before_update"],
+    )
+    log, close_log = training["logger"](nlp, stdout, sys.stderr)
+    started, losses = time.monotonic() - progress.seconds, {}
+
+    def review(info: dict[str, Any]) -> None:
+        with nlp.use_params(optimizer.averages):
+            score, scores = evaluate()
+            progress.seconds = time.monotonic() - started
+            info = {**info, "score": score, "other_scores": scores, "losses": dict(losses)}
+            if progress.record(score, epoch=info["epoch"] + 1):
+                loop.update_meta(training, nlp, info)
+                _save_whole(before_to_disk(nlp), output / BEST)
+        checkpoint.save(progress)
+        log({**info, "step": progress.steps, "seconds": int(progress.seconds)})
+        losses.clear()
+
+    try:
+        for _, info, _ in updates:
+            progress.steps += 1
+            for name in list(info["losses"]):
+                losses[name] = losses.get(name, 0.0) + info["losses"].pop(name)
+            if progress.steps % every:
+                log(None)
+            else:
+                review(info)
+                if 0 < training["patience"] <= progress.steps - progress.best_step:
+                    break
+            if time.time() > deadline:
+                return progress
+        if losses:
+            review(info)
+    finally:
+        close_log()
+    progress.finished = True
+    checkpoint.path.unlink(missing_ok=True)
+    return progress
+
+
+def _fit_schedule(nlp: Language, examples: list[Example], chosen: Collection[str]) -> None:
+    """Evaluate once an epoch, keeping the patience in evaluations; give a tiny corpus more epochs."""
+    training = nlp.config.interpolate()["training"]
+    batcher = registry.resolve({"batcher": training["batcher"]})["batcher"]
+    steps = sum(1 for _ in batcher(examples))
+    fitted = {}
+    if "training.eval_frequency" not in chosen:
+        repeats = 1
+        if isinstance(batcher, CharacterBatches) and training["max_epochs"] > 0:
+            repeats = math.ceil(_FEWEST_STEPS / (steps * training["max_epochs"]))
+        fitted = {
+            "max_epochs": training["max_epochs"] * repeats,
+            "eval_frequency": steps * repeats,
+            "patience": steps * repeats * math.ceil(training["patience"] / training["eval_frequency"]),
+        }
+    nlp.config["training"].update(
+        {key: value for key, value in fitted.items() if f"training.{key}" not in chosen}
+    )
+
+
+def _save_whole(nlp: Language, path: Path) -> None:
+    """`path` never holds a half-written pipeline."""
+    new, old = path.with_name(f".{path.name}.new"), path.with_name(f".{path.name}.old")
+    for leftover in (new, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    nlp.to_disk(new)
+    try:
+        if path.exists():
+            path.rename(old)
+    finally:
+        if not path.exists():
+            new.rename(path)
+    shutil.rmtree(old, ignore_errors=True)
