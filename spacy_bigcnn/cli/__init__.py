@@ -6,6 +6,8 @@ import typer
 
 from ..errors import InputError
 from .convert import convert
+from .evaluate import evaluate
+from .tag import tag
 
 app = typer.Typer(
     name="spacy-bigcnn",
@@ -15,6 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(convert)
+app.command()(evaluate)
+app.command()(tag)
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ TrainingTexts = Sequence[tuple[str, Iterable[Entity]]]
 
 
 def measure(comparisons: Sequence[Comparison], training: TrainingTexts | None = None) -> dict[str, Any]:
-    pairs: list[Pair] = [(gold, predicted) for _, gold, predicted in comparisons]
+    pairs: list[Pair] = [(gold, predicted) for _, gold, predicted, _ in comparisons]
     counts = count_by_label(pairs)
     kinds = Counter(mistake.kind for mistake in find_mistakes(comparisons))
     metrics = {
@@ -55,7 +55,7 @@ def _compare_with_training(comparisons: Sequence[Comparison], training: Training
     names = {text[start:end] for text, entities in training for start, end, _ in entities}
     texts = {text for text, _ in training}
     found: dict[str, list[bool]] = {"seen": [], "unseen": []}
-    for text, gold, predicted in comparisons:
+    for text, gold, predicted, _ in comparisons:
         for entity in gold:
             found["seen" if text[entity.start : entity.end] in names else "unseen"].append(
                 entity in predicted

@@ -14,6 +14,7 @@ class Comparison(NamedTuple):
     text: str
     gold: Sequence[Entity]
     predicted: Mapping[Entity, float | None]
+    place: str = ""  # in the gold file
 
 
 class Kind(StrEnum):
@@ -26,7 +27,7 @@ class Kind(StrEnum):
 class Mistake(NamedTuple):
     """Wrong entities that overlap each other: a name cut in two is one mistake, not three."""
 
-    record: int
+    place: str
     text: str
     gold: list[Entity]
     predicted: list[Entity]
@@ -45,19 +46,19 @@ class Mistake(NamedTuple):
 def find_mistakes(comparisons: Iterable[Comparison]) -> list[Mistake]:
     """The most confident first; those without a score last, in the order of the texts."""
     mistakes = []
-    for record, (text, gold, scores) in enumerate(comparisons, start=1):
+    for text, gold, scores, place in comparisons:
         for group in _overlapping(set(gold).symmetric_difference(scores)):
             predicted = [entity for entity in group if entity in scores]
             expected = [entity for entity in group if entity not in scores]
             best = max((score for entity in predicted if (score := scores[entity]) is not None), default=None)
-            mistakes.append(Mistake(record, text, expected, predicted, best))
+            mistakes.append(Mistake(place, text, expected, predicted, best))
     return sorted(mistakes, key=lambda mistake: (mistake.score is None, -(mistake.score or 0)))
 
 
 def count_confusions(comparisons: Iterable[Comparison]) -> Counter[tuple[str | None, str | None]]:
     """How often each (gold, predicted) pair of labels shares a span; None where one side lacks the span."""
     confusions: Counter[tuple[str | None, str | None]] = Counter()
-    for _, gold, predicted in comparisons:
+    for _, gold, predicted, _ in comparisons:
         expected = {(start, end): label for start, end, label in gold}
         found = {(start, end): label for start, end, label in predicted}
         confusions.update((expected.get(span), found.get(span)) for span in expected | found)

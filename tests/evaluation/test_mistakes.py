@@ -24,11 +24,9 @@ def test_kinds(predicted, kinds):
 
 
 def test_the_most_confident_come_first():
-    comparisons = [
-        Comparison(TEXT, [PERSON], {}),
-        *(Comparison(TEXT, [], {PERSON: p}) for p in (0.0, 0.9, 0.5)),
-    ]
-    assert [mistake.record for mistake in find_mistakes(comparisons)] == [3, 4, 2, 1]
+    spurious = [Comparison(TEXT, [], {PERSON: score}) for score in (0.0, 0.9, 0.5)]
+    mistakes = find_mistakes([Comparison(TEXT, [PERSON], {}), *spurious])
+    assert [mistake.score for mistake in mistakes] == [0.9, 0.5, 0.0, None]
 
 
 def test_confusions_count_every_entity_once():

@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import pytest
 from seqeval.metrics import classification_report
@@ -13,7 +14,7 @@ LENGTH = 8
 
 def random_entities(rng):
     edges = sorted(rng.sample(range(LENGTH + 1), 4))
-    return [Entity(*span, rng.choice(LABELS)) for span in zip(edges, edges[1:]) if rng.random() < 0.7]
+    return [Entity(*span, rng.choice(LABELS)) for span in pairwise(edges) if rng.random() < 0.7]
 
 
 def to_bio(entities):

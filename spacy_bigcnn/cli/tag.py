@@ -1,0 +1,92 @@
+"""`spacy-bigcnn tag`: find the entities in a stream of texts."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from tqdm import tqdm
+
+from ..errors import InputError
+from .overwriting import refuse_to_overwrite
+from .tagging.reading import Chunk, InputFormat, check_encoding, read_corpus_texts, read_lines
+from .tagging.workers import Job, Tagged, tag_chunks
+from .tagging.writing import OutputFormat, format_head
+
+GpuOption = Annotated[int, typer.Option(min=-1, help="The GPU to run on, or -1 for the CPU.")]
+
+
+def tag(
+    input: Annotated[
+        Path | None, typer.Argument(help="A text a line, or JSONL. Default: standard input.")
+    ] = None,
+    model: Annotated[str, typer.Option(help="A pipeline's path or package name.")] = "ready",
+    output: Annotated[Path | None, typer.Option(help="Default: standard output.")] = None,
+    input_format: Annotated[InputFormat | None, typer.Option(help="Default: by suffix, else text.")] = None,
+    output_format: Annotated[
+        OutputFormat | None, typer.Option(help="Default: by suffix, else jsonl.")
+    ] = None,
+    text_field: Annotated[str, typer.Option(help="The JSON field that holds the text.")] = "text",
+    encoding: Annotated[str, typer.Option(help="Of the input. The output is UTF-8.")] = "utf-8",
+    dictionary: Annotated[Path | None, typer.Option(help="Lines of term<TAB>label: always entities.")] = None,
+    threshold: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Drop entities that score less.")
+    ] = None,
+    n_process: Annotated[int, typer.Option(min=1, help="Worker processes, each on one core.")] = 1,
+    gpu_id: GpuOption = -1,
+    progress: Annotated[
+        bool | None, typer.Option("--progress/--no-progress", help="Default: shown on a terminal.")
+    ] = None,
+) -> None:
+    """Find the entities in each line, and write them as JSONL, CoNLL or HTML."""
+    input, output = (None if path == Path("-") else path for path in (input, output))
+    if text_field == "ents":
+        raise InputError('--text-field cannot be "ents": the entities are written there')
+    check_encoding(encoding)
+    input_format = input_format or InputFormat.of(input)
+    output_format = output_format or OutputFormat.of(output)
+    name = str(input or "standard input")
+    refuse_to_overwrite(output or sys.stdout, [input or sys.stdin, dictionary])
+    is_jsonl = input_format == InputFormat.JSONL
+    job = Job(model, gpu_id, dictionary, threshold, is_jsonl, text_field, output_format)
+
+    with ExitStack() as stack:
+        chunks, total, unit = _open_input(stack, input, name, input_format, encoding)
+        results = stack.enter_context(closing(tag_chunks(job, chunks, n_process)))
+        next(results)  # A model that does not load must not cost the user an earlier output file.
+        if progress is None:
+            # A bar would garble results that go to the same terminal.
+            progress = sys.stderr.isatty() and not (output is None and sys.stdout.isatty())
+        bar = stack.enter_context(tqdm(total=total, unit=unit, unit_scale=True, disable=not progress))
+        _write(results, output, format_head(name, output_format), bar)
+
+
+def _open_input(
+    stack: ExitStack, path: Path | None, name: str, input_format: InputFormat, encoding: str
+) -> tuple[Iterable[Chunk], int | None, str]:
+    """The chunks, the total of their progress if it is known, and its unit."""
+    if input_format == InputFormat.CORPUS:
+        if path is None:
+            raise InputError("a corpus cannot be read from standard input; name its file")
+        chunks = read_corpus_texts(path, encoding)
+        return chunks, sum(chunk.progress for chunk in chunks), " records"
+    if path is None:
+        return read_lines(getattr(sys.stdin.buffer, "raw", sys.stdin.buffer), name, encoding), None, "B"
+    stream = stack.enter_context(path.open("rb", buffering=0))
+    return read_lines(stream, name, encoding), path.stat().st_size or None, "B"
+
+
+def _write(results: Iterable[Tagged], path: Path | None, head: bytes, bar: tqdm) -> None:
+    with ExitStack() as stack:
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        stream = stack.enter_context(path.open("wb")) if path else sys.stdout.buffer
+        stream.write(head)
+        for result in results:
+            stream.write(result.output)
+            stream.flush()
+            bar.update(result.progress)
+            if result.error:
+                raise result.error
