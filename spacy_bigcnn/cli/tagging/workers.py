@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from queue import Queue
 from threading import Thread
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...errors import InputError
 from ...pipeline.export import Extractor
@@ -88,8 +88,7 @@ class _Worker:
 
     def tag(self, chunk: Chunk) -> Tagged:
         field = self._job.text_field
-        records: list[dict[str, Any]] = []
-        error = None
+        records, error = [], None
         try:
             for number, line in enumerate(chunk.lines, start=chunk.first):
                 where = f"{chunk.place} {number}"
@@ -99,9 +98,9 @@ class _Worker:
                 records.append(record)
         except InputError as refusal:
             error = refusal
-        for record, entities in zip(records, self._extractor([record[field] for record in records])):
-            record["ents"] = entities
-        return Tagged(format_output(records, field, self._job.output_format), chunk.progress, error)
+        found = self._extractor([record[field] for record in records])
+        tagged = [{**record, "ents": entities} for record, entities in zip(records, found)]
+        return Tagged(format_output(tagged, field, self._job.output_format), chunk.progress, error)
 
 
 _worker: _Worker | None = None
