@@ -20,6 +20,7 @@ from spacy_bigcnn.errors import InputError
 ROOT = Path(__file__).resolve().parent.parent
 DOWNLOADS = "assets/downloads"
 SPLITS = ("train", "dev", "test")
+MSRA_TRAINING_BLOCKS = 50_658  # The archive goes on with the test set.
 Splits = dict[str, Corpus]
 
 
@@ -81,8 +82,7 @@ def weibo(assets: Assets) -> Splits:
 def msra(assets: Assets) -> Splits:
     test = read_corpus(assets.get("msra/test.char.bmes"), rename={"NR": "PER", "NS": "LOC", "NT": "ORG"})
     with zipfile.ZipFile(assets.get("msra/dh_msra.zip")) as archive, TemporaryDirectory() as folder:
-        # The archive goes on with the test set.
-        training_blocks = archive.read("dh_msra.txt").split(b"\n\n")[:50_658]
+        training_blocks = archive.read("dh_msra.txt").split(b"\n\n")[:MSRA_TRAINING_BLOCKS]
         extracted = Path(folder, "dh_msra.txt")
         extracted.write_bytes(b"\n\n".join(training_blocks))
         corpus = read_corpus(extracted)
@@ -197,4 +197,5 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     main()

@@ -1,8 +1,8 @@
 """CLUENER2020: mentions grouped by label, with inclusive ends."""
 
-from .json_records import Fields
+from .json_records import Fields, json_span
 from .record import Place, Record
-from .source import UNLABELLED, Source, Span
+from .source import UNLABELLED, Source
 
 EXAMPLE = '{"text": …, "label": {label: {mention: [[first, last]]}}}'
 
@@ -16,9 +16,9 @@ def read(source: Source, place: Place, fields: Fields) -> Record | None:
         source.note(place, UNLABELLED)
         return None
     spans = [
-        Span(offsets[0], offsets[1] + 1, label, mention)
+        json_span(offsets[0], offsets[1], label, mention)
         for label, mentions in fields["label"].items()
         for mention, occurrences in mentions.items()
         for offsets in occurrences
     ]
-    return source.record(place, fields["text"], spans)
+    return source.record(place, fields["text"], [span._replace(end=span.end + 1) for span in spans])

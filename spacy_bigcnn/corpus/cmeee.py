@@ -1,6 +1,6 @@
 """CMeEE, the medical corpus of CBLUE. Its first version has inclusive ends and its second exclusive ones."""
 
-from .json_records import Fields, first_has
+from .json_records import Fields, first_has, json_span
 from .record import Place, Record
 from .source import UNLABELLED, Source, Span
 
@@ -19,6 +19,6 @@ def read(source: Source, place: Place, fields: Fields) -> Record | None:
 
 
 def _span(entity: Fields) -> Span:
-    start, end, mention = entity["start_idx"], entity["end_idx"], entity["entity"]
-    is_inclusive = end - start + 1 == len(mention)
-    return Span(start, end + is_inclusive, entity["type"], mention)
+    span = json_span(entity["start_idx"], entity["end_idx"], entity["type"], entity["entity"])
+    is_inclusive = span.end - span.start + 1 == len(entity["entity"])
+    return span._replace(end=span.end + is_inclusive)

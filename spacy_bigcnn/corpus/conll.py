@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from .conll_layout import Layout, find_layout, split_row
+from .conll_layout import HAN, Layout, find_layout, split_row
 from .conll_tags import Sentence, Tag, to_records
 from .record import MAX_CHARACTERS, Place, Record
 from .source import Source, check_length, excerpt
 
 _COMMENT_FIELD = re.compile(r"# ?(?P<key>\w[\w. -]*?) ?= ?(?P<value>.*)")
-_HAN = re.compile("[\u3400-\u9fff]")
+_HEADER = re.compile(r"\b(tags?|labels?|ner|ner_tags?|标签|标注)\b", re.IGNORECASE)
 _CLAUSE_MARK = re.compile("[，。！？；]")
 _LATIN = re.compile("[A-Za-zÀ-ÖØ-öø-ɏ]{2}")
 
@@ -51,7 +51,7 @@ def read(source: Source, clean_token: Callable[[Source, int, str], str] | None =
 def _refuse_whole_sentences(source: Source) -> None:
     """Label Studio's CoNLL export, known by its `-X-`, splits on spaces, which Chinese does not have."""
     longest_word = 4 if any(" -X- " in line for line in source.head) else 11
-    words = [token for token in first_tokens(source) if _HAN.search(token)]
+    words = [token for token in first_tokens(source) if HAN.search(token)]
     sentences = [word for word in words if len(word) > longest_word or _CLAUSE_MARK.search(word)]
     if 2 * len(sentences) > len(words):
         raise source.place().error(
@@ -81,6 +81,8 @@ def _blocks(source: Source, layout: Layout) -> Iterator[_Block]:
             block.tags.append(tag)
             if len(block.tokens) > MAX_CHARACTERS:
                 check_length(source.place(block.lines[0]), len(block.tokens))
+        elif number == 1 and _HEADER.search(line):
+            source.note(source.place(number), "Left out: header rows", excerpt(line))
         elif line[0] != "#" or (block.tokens and len(split_row(line)) == layout.width):
             raise source.place(number).error(
                 f"{excerpt(line)} should be {layout.width} columns with a tag such as O or B-PER "

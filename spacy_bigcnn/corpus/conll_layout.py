@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from .conll_tags import ROLE_FIRST, ROLE_LAST, Tag, parse_tag
 
+HAN = re.compile("[\u3400-\u9fff]")
 _GAP = re.compile(r"[ \t]+")
+_QUOTED = ('""""', '","', '";"')
 _CHUNK_LABELS = {"NP", "VP"}
 
 
@@ -17,7 +18,12 @@ def split_row(line: str) -> list[str]:
 
 
 def _split_on_tabs(line: str) -> list[str]:
-    return [cell.strip(" ") or " " for cell in line.rstrip(" \t").split("\t")]
+    cells = [cell.strip(" ") or " " for cell in line.rstrip(" \t").split("\t")]
+    if '"' not in line:
+        return cells
+    # A spreadsheet quotes every cell, or only the tokens that are a comma or a quotation mark.
+    all_quoted = all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells)
+    return [cell[1:-1].replace('""', '"') or " " if all_quoted or cell in _QUOTED else cell for cell in cells]
 
 
 @dataclass
@@ -37,7 +43,11 @@ class Layout:
         return self._parsed[line]
 
     def _parse(self, line: str) -> tuple[str, Tag] | None:
-        if "\t" in line and (row := self._pick(_split_on_tabs(line))):
+        if (
+            "\t" in line
+            and not line.startswith(("\t\t", "\t "))
+            and (row := self._pick(_split_on_tabs(line)))
+        ):
             return row
         cells = split_row(line)
         if len(cells) == self.width - 1:
@@ -56,9 +66,9 @@ class Layout:
 
 def find_layout(lines: list[str]) -> Layout | None:
     """None if these lines are not columns with tags."""
-    lines = [line for line in lines if line.strip() and not line.startswith(("#", "-DOCSTART-"))] or [
-        line for line in lines if line.startswith("#")
-    ]
+    lines = [line for line in lines if line.strip() and not line.startswith("-DOCSTART-")]
+    # A line that starts with one of these may be a comment, or have lost a column.
+    lines = [line for line in lines if line[0] not in "# \t"] or lines
     rows = [_split_on_tabs(line) if "\t" in line.rstrip() else split_row(line) for line in lines]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
@@ -71,11 +81,10 @@ def find_layout(lines: list[str]) -> Layout | None:
     if not likeness:
         return None
     others = [index for index in range(width) if index != tag_column]
-    is_numbered = len(others) > 1 and _counts_up(columns[others[0]]) and others[1] < tag_column
     tags = set(columns[tag_column])
     return Layout(
         width=width,
-        token_column=others[is_numbered],
+        token_column=max(others, key=lambda index: _likeness_to_text(columns[index])),
         tag_column=tag_column,
         role_last=sum(bool(ROLE_LAST.fullmatch(tag)) - bool(ROLE_FIRST.fullmatch(tag)) for tag in tags) > 0,
         has_rival_tags=rival_likeness == likeness > 1 and columns[rival] != columns[tag_column],
@@ -94,7 +103,7 @@ def _likeness_to_tags(cells: tuple[str, ...]) -> int:
     return 1 if labels & _CHUNK_LABELS else 2
 
 
-def _counts_up(cells: tuple[str, ...]) -> bool:
-    numbers = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 10]
-    steps = [after == before + 1 or after <= 1 for before, after in pairwise(numbers)]
-    return len(numbers) >= 0.9 * len(cells) and sum(steps) >= 0.9 * len(steps)
+def _likeness_to_text(cells: tuple[str, ...]) -> int:
+    """0 for row or sentence numbers, 2 for Chinese, and 1 for anything else."""
+    joined = "".join(cells)
+    return 2 if HAN.search(joined) else int(not joined.isdecimal())

@@ -70,6 +70,15 @@ def _entities(spans: Iterable["DocSpan"]) -> list[Entity]:
     return [Entity(span.start_char, span.end_char, span.label_) for span in spans]
 
 
+def _doc_spans(doc: "Doc", place: Place, entities: Iterable[Entity]) -> list["DocSpan"]:
+    spans = []
+    for entity in entities:
+        if (span := doc.char_span(*entity)) is None:
+            raise place.error(f"{entity} lies outside its text, or has whitespace at an edge")
+        spans.append(span)
+    return spans
+
+
 def write_docbin(records: Iterable[Record], path: str | Path) -> None:
     """Writes a Doc a record, with a token for each character. The file appears whole or not at all."""
     from spacy.tokens import DocBin
@@ -87,9 +96,9 @@ def write_docbin(records: Iterable[Record], path: str | Path) -> None:
     for record in progress(records, f"Writing {path.name}", "records"):
         doc = make_doc(vocab, record.text)
         flat = outermost(record.entities)
-        doc.set_ents([doc.char_span(*entity) for entity in flat], default="outside")
+        doc.set_ents(_doc_spans(doc, record.place, flat), default="outside")
         if len(flat) < len(record.entities):
-            doc.spans[SPANS_KEY] = [doc.char_span(*entity) for entity in record.entities]
+            doc.spans[SPANS_KEY] = _doc_spans(doc, record.place, record.entities)
         if record.annotated is not None:
             doc.user_data[ANNOTATED_LABELS] = sorted(record.annotated)
         docs.add(doc)

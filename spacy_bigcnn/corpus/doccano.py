@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .json_records import Fields, first_has, first_item
+from .json_records import Fields, first_has, first_item, json_span
 from .record import Place, Record
-from .source import UNLABELLED, Source, Span
+from .source import UNLABELLED, Source, Span, excerpt
 
 EXAMPLE = '{"text": …, "label": [[start, end, label]]}'
 _KEYS = ("label", "labels", "entities", "annotations")
@@ -25,12 +25,19 @@ def read(source: Source, place: Place, fields: Fields) -> Record | None:
         return None
     # Some versions call the text "data".
     text = fields["data"] if "text" not in fields and "data" in fields else fields["text"]
-    return source.record(place, text, [_span(item) for items in lists for item in items])
+    record = source.record(place, text, [_span(item) for items in lists for item in items])
+    # Browsers count such a character twice, and the export has no copy of the entity to check against.
+    if record.entities and max(text[: record.entities[-1].end]) > "\uffff":
+        start, end, _ = record.entities[-1]
+        source.note(
+            place, "Check: entities after an emoji, whose offsets may be shifted", excerpt(text[start:end])
+        )
+    return record
 
 
 def _span(item: Any) -> Span:
     if isinstance(item, list):
-        return Span(*item)
+        return json_span(*item)
     # Early versions export a label's number in place of its name.
     label = str(item["label"]) if type(item["label"]) is int else item["label"]
-    return Span(item["start_offset"], item["end_offset"], label, item.get("text"))
+    return json_span(item["start_offset"], item["end_offset"], label, item.get("text"))

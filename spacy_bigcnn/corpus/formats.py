@@ -55,11 +55,12 @@ def _fitting_formats(source: Source) -> list[str]:
 
 def _fitting_json_formats(source: Source) -> list[str]:
     """Every record is looked at: an export may open with thousands that have no entities."""
-    fitting, keys = set(), set()
+    fitting: set[str] = set()
+    empty_lists: set[str] = set()
     for _, fields in objects(source):
         fitting.update(name for name, module in _JSON_FORMATS.items() if module.fits(fields))
-        keys.update(key for key, value in fields.items() if value == [])
+        empty_lists.update(key for key, value in fields.items() if value == [])
     # Empty lists of entities show no shape, and read the same in each format that has them.
-    if not fitting and keys & {"label", "labels", "entities"}:
+    if not fitting and empty_lists & {"label", "labels", "entities"}:
         return ["doccano"]
     return [name for name in _JSON_FORMATS if name in fitting]

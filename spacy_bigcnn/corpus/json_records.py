@@ -7,7 +7,7 @@ from typing import Any
 
 from .progress import progress
 from .record import Place, Record
-from .source import Source, excerpt
+from .source import Source, Span, excerpt
 
 Fields = dict[str, Any]
 ObjectReader = Callable[[Source, Place, Fields], Record | None]
@@ -57,6 +57,15 @@ def first_item(fields: Fields, key: str) -> Any:
 def first_has(fields: Fields, key: str, item_key: str) -> bool:
     item = first_item(fields, key)
     return isinstance(item, dict) and item_key in item
+
+
+def json_span(start: Any, end: Any, label: Any, recorded: str | None = None) -> Span:
+    """Offsets that have been through a table come back as 3.0 or "3"."""
+    return Span(_whole(start), _whole(end), label, recorded)
+
+
+def _whole(offset: Any) -> Any:
+    return int(float(offset)) if re.fullmatch(r"[0-9]{1,9}(\.0)?", str(offset)) else offset
 
 
 def read_objects(source: Source, read_object: ObjectReader, expected: str) -> Iterator[Record]:

@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from .json_records import Fields, first_has
+from .json_records import Fields, first_has, json_span
 from .record import Place, Record
 from .source import UNLABELLED, Source, Span
 
@@ -28,7 +28,7 @@ def read(source: Source, place: Place, fields: Fields) -> Record | None:
         source.note(place, UNLABELLED, "no annotation, or only cancelled ones")
         return None
     spans = [
-        Span(region["start"], region["end"], label, region.get("text"))
+        json_span(region["start"], region["end"], label, region.get("text"))
         for region in regions
         for label in region.get("labels") or [None]
     ]
@@ -58,20 +58,23 @@ def _regions(source: Source, place: Place, task: Fields) -> list[Fields] | None:
         kind = "Left out: all but the ground truth or latest of a task's annotations"
         source.note(place, kind, f"{len(annotations)} annotations")
     results = [result for result in annotations[-1]["result"] if "start" in result.get("value", {})]
-    # A choice or a comment on a region repeats its offsets, and is no entity.
-    regions = [result for result in results if result.get("type", "labels").endswith("labels")]
-    if len({region.get("to_name") for region in regions}) > 1:
+    if len({result.get("to_name") for result in results}) > 1:
         raise place.error(
             "the task has entities in more than one text; export a project with one text a task"
         )
-    if other := {region["type"] for region in regions if region.get("type", "labels") != "labels"}:
-        raise place.error(f"{other.pop()} have no offsets in plain text; label with <Text> and <Labels>")
-    return [region["value"] for region in regions]
+    regions = [result["value"] for result in results]
+    if any("startOffset" in region for region in regions):
+        raise place.error("HTML and paragraphs have no offsets in plain text; label with <Text> and <Labels>")
+    # A choice or a comment on an entity repeats its offsets, and is not a second region.
+    labelled = {(region["start"], region["end"]) for region in regions if region.get("labels")}
+    return [one for one in regions if one.get("labels") or (one["start"], one["end"]) not in labelled]
 
 
 def _text(place: Place, data: Fields, spans: list[Span]) -> str:
     """The project's configuration names the field, and is not exported."""
     texts = {key: value for key, value in data.items() if isinstance(value, str)}
+    if not texts:
+        raise place.error("the task has no text")
     holding = [text for text in texts.values() if all((span.recorded or "") in text for span in spans)]
     if "text" in texts and (texts["text"] in holding or len(holding) != 1):
         return texts["text"]

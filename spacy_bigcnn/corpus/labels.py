@@ -1,5 +1,6 @@
-"""Renaming and dropping labels, and marking a corpus as partly annotated."""
+"""Renaming, dropping and checking labels, and marking a corpus as partly annotated."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -43,3 +44,19 @@ def relabel(
         *(Note(place, "Check: labels named in an option but not found", label) for label in sorted(absent)),
     ]
     return Corpus([convert(record) for record in corpus.records], corpus.notes + notes, corpus.formats)
+
+
+def look_alikes(corpus: Corpus) -> list[Note]:
+    """Labels such as PER, per and ＰＥＲ, each at its first use."""
+    first_use: dict[str, Place] = {}
+    for record in corpus.records:
+        for entity in record.entities:
+            first_use.setdefault(entity.label, record.place)
+    usual: dict[str, str] = {}
+    notes = []
+    for label, _ in corpus.label_counts.most_common():
+        like = usual.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(".。"), label)
+        if like != label:
+            kind = "Check: labels that may be one; --rename merges them"
+            notes.append(Note(first_use[label], kind, f"{label} and {like}"))
+    return notes

@@ -1,8 +1,8 @@
 """Prodigy's JSONL, from `db-out`."""
 
-from .json_records import Fields
+from .json_records import Fields, json_span
 from .record import Place, Record
-from .source import Source, Span, excerpt
+from .source import Source, excerpt
 
 EXAMPLE = '{"text": …, "spans": [{"start", "end", "label"}], "answer": "accept"}'
 
@@ -21,7 +21,7 @@ def read(source: Source, place: Place, fields: Fields) -> Record | None:
     text, spans = fields["text"], []
     for span in fields.get("spans") or []:
         if span.get("answer", "accept") == "accept":
-            spans.append(Span(span["start"], span["end"], span["label"], span.get("text")))
+            spans.append(json_span(span["start"], span["end"], span["label"], span.get("text")))
         else:
             source.note(
                 place, "Left out: spans that were not accepted", excerpt(text[span["start"] : span["end"]])

@@ -6,10 +6,10 @@ from pathlib import Path
 from ..errors import InputError
 from .corpus import Corpus
 from .formats import FORMATS, detect_format
-from .labels import relabel
+from .labels import look_alikes, relabel
 from .progress import progress
 from .record import Place
-from .source import Source
+from .source import Source, excerpt
 
 # What lies beside annotation files, and is not worth decoding to find that out.
 _OTHER_SUFFIXES = {".md", ".conf", ".cfg", ".ini", ".yml", ".py", ".html", ".db", ".zip", ".gz", ".pdf"}
@@ -48,7 +48,8 @@ def read_corpus(
         reason = f" ({corpus.notes[0].kind})" if corpus.notes else ""
         raise InputError(f"{path} has no labelled records{reason}")
     if rename or drop or only:
-        return relabel(corpus, Place(str(path)), rename or {}, drop, only or ())
+        corpus = relabel(corpus, Place(str(path)), rename or {}, drop, only or ())
+    corpus.notes += look_alikes(corpus)
     return corpus
 
 
@@ -87,4 +88,7 @@ def _why_unread(source: Source) -> str:
         return "the file is empty"
     if "\0" in source.text:
         return f"not {source.encoding} text (it has null bytes); name its encoding with --encoding"
-    return f"found no labels in a known format; if it has some, choose --format from {', '.join(FORMATS)}"
+    return (
+        f"found no labels in a known format in this file, which starts {excerpt(source.text.lstrip()[:50])}; "
+        f"--format takes {', '.join(FORMATS)}"
+    )
