@@ -5,9 +5,11 @@ import sys
 import typer
 
 from ..errors import InputError
+from .config import config
 from .convert import convert
 from .evaluate import evaluate
 from .tag import tag
+from .train import train
 
 app = typer.Typer(
     name="spacy-bigcnn",
@@ -17,8 +19,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(convert)
+_WITH_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(context_settings=_WITH_OVERRIDES)(train)
 app.command()(evaluate)
 app.command()(tag)
+app.command()(config)
 
 
 def main() -> None:

@@ -16,11 +16,16 @@ _MOST_PIECES = 512
 def load_pretrained(name: str) -> tuple[Any, Any]:
     """The tokenizer and the encoder of a Hugging Face model."""
     transformers = import_extra("transformers", extra="bert")
+    # Its report of the unused pretraining heads reads like an error.
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         return tokenizer, transformers.AutoModel.from_pretrained(name, dtype="float32")
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot load the Hugging Face model {name}: {str(error).splitlines()[0]}") from None
+    finally:
+        transformers.logging.set_verbosity(verbosity)
 
 
 @dataclass

@@ -29,21 +29,19 @@ class Characters(Feature):
     mlp: bool = False
     fold_digits: bool = False
     drop: float = 0.0
-    scale: float | None = None
 
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
         self.load({"codes": np.union1d(texts.codes, folding([_common_characters()]).codes)})
         embedding = self.embedding()
         weight = embedding.weight.detach().numpy()
-        scale = self.scale or self.width**-0.5
         seen = self._rows[np.unique(texts.codes)]
-        weight[seen] = torch.empty(len(seen), self.width).uniform_(-1, 1).numpy() * scale * 3**0.5
+        weight[seen] = torch.nn.init.kaiming_uniform_(torch.empty(len(seen), self.width)).numpy()
         if vectors := resources.char_vectors():
             vectors = vectors.select(np.array([len(word) == 1 for word in vectors.words]))
             own = np.array([ord(word) for word in vectors.words], dtype=np.int32)
             # Only a character's own vector, never that of a form which folds to it.
             usable = np.isin(own, self._codes)
-            weight[self._rows[own[usable]]] = vectors.resized(self.width, scale=scale)[vectors.rows[usable]]
+            weight[self._rows[own[usable]]] = vectors.resized(self.width)[vectors.rows[usable]]
         return embedding
 
     def embedding(self) -> TableEmbedding:

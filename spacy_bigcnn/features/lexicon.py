@@ -22,7 +22,6 @@ class SoftLexicon(Feature):
     projection: int | None = None
     weighted: bool = True
     drop: float = 0.0
-    scale: float | None = None
 
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
         vectors = resources.word_vectors()
@@ -32,7 +31,7 @@ class SoftLexicon(Feature):
         counts = np.bincount(outermost(trie.matches(texts))[:, 2], minlength=len(trie))
         self._set(trie, vectors.rows, counts * self.weighted)
         embedding = self.embedding()
-        table = vectors.resized(self.width, scale=self.scale or self.width**-0.5)
+        table = vectors.resized(self.width)
         embedding.weight.data[:] = torch.from_numpy(table[: len(embedding.weight)])
         return embedding
 

@@ -12,6 +12,10 @@ from tqdm import tqdm
 from ..errors import InputError
 
 
+SCALE = 0.3
+"""The size of a pretrained vector's elements, so that vectors from any source suit one recipe."""
+
+
 class Vectors(NamedTuple):
     words: list[str]
     rows: np.ndarray  # each word's row of the table; words may share one
@@ -21,14 +25,14 @@ class Vectors(NamedTuple):
         used, rows = np.unique(self.rows[keep], return_inverse=True)
         return Vectors([self.words[n] for n in np.flatnonzero(keep)], rows, self.table[used])
 
-    def resized(self, width: int, *, scale: float) -> np.ndarray:
-        """The table at `width`, by principal components, with rows whose elements are about `scale`."""
+    def resized(self, width: int) -> np.ndarray:
+        """The table at `width`, by principal components, with every row of one length."""
         table = _unit_rows(self.table.astype(np.float32))
         if table.shape[1] > width:
             table -= table.mean(axis=0)
             _, axes = np.linalg.eigh(table.T @ table)
             table = _unit_rows(table @ axes[:, : -width - 1 : -1])
-        return np.pad(table, ((0, 0), (0, width - table.shape[1]))) * np.float32(scale * width**0.5)
+        return np.pad(table, ((0, 0), (0, width - table.shape[1]))) * np.float32(SCALE * width**0.5)
 
 
 def _unit_rows(table: np.ndarray) -> np.ndarray:

@@ -38,7 +38,6 @@ class WordClasses(Feature):
 
     width: int
     drop: float = 0.0
-    scale: float = 0.1
 
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
         words, frequencies, parts_of_speech = read_jieba()
@@ -48,7 +47,7 @@ class WordClasses(Feature):
             np.round(np.log(frequencies) * _STEPS_PER_NAT).astype(np.uint8),
         )
         embedding = self.embedding()
-        torch.nn.init.normal_(embedding.weight, std=self.scale)
+        torch.nn.init.normal_(embedding.weight, std=0.1)
         return embedding
 
     def embedding(self) -> TableEmbedding:

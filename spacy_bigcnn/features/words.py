@@ -9,6 +9,7 @@ from .folding import Folding
 from .segmenter import Segmenter
 from .texts import Texts
 from .trie import Trie
+from .vectors import SCALE
 
 
 @dataclass
@@ -16,7 +17,6 @@ class Words(Feature):
     """The vector of the word that holds each character (BiGCNN, eq. 3)."""
 
     width: int
-    scale: float | None = None
 
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TunedEmbedding:
         vectors = resources.word_vectors()
@@ -24,13 +24,12 @@ class Words(Feature):
         self._pretrained, self._rows = Trie(folding(vectors.words)), np.append(vectors.rows + 1, 0)
         self._seen = Trie(folding(sorted(set(self._segmenter(texts, remember=True).strings()))))
         embedding = self.embedding()
-        scale = self.scale or self.width**-0.5
-        table = vectors.resized(self.width, scale=scale)
+        table = vectors.resized(self.width)
         embedding.pretrained.data[1:] = torch.from_numpy(table[: len(embedding.pretrained) - 1])
         # Training words without a vector start uniform, as in Ma and Hovy 2016.
         lacking = torch.from_numpy(np.flatnonzero(self._pretrained.ids(self._seen.words) < 0) + 1)
-        embedding.change.data[lacking] = (
-            torch.empty(len(lacking), self.width).uniform_(-1, 1) * scale * 3**0.5
+        embedding.change.data[lacking] = torch.empty(len(lacking), self.width).uniform_(-1, 1) * (
+            SCALE * 3**0.5
         )
         return embedding
 

@@ -18,8 +18,17 @@ class GlyphEmbedding(Embedding):
 
     def forward(self, bitmaps: Tensor, which: Tensor) -> Tensor:
         """(distinct, side, side), (chars,) -> (chars, width)"""
-        convolved = self.convolution(bitmaps[:, None].float())
-        return convolved.flatten(2).max(dim=2).values.index_select(0, which)
+        # A binary bitmap has at most 512 kinds of patch, and the maximum depends only on which occur.
+        side = bitmaps.shape[1] - 2
+        rows = sum(bitmaps[:, :, n : n + side].short() << n for n in range(3))
+        kinds = sum(rows[:, n : n + side] << 3 * n for n in range(3)).flatten(1).long()
+        absent = torch.full((len(bitmaps), 512), -torch.inf, device=bitmaps.device).scatter_(1, kinds, 0)
+        patches = (
+            torch.arange(512, device=bitmaps.device)[:, None] >> torch.arange(9, device=bitmaps.device)
+        ) & 1
+        responses = self.convolution(patches.view(512, 1, 3, 3).float()).flatten(1).float()
+        strongest = (absent[:, None, :] + responses.detach().T.contiguous()).max(dim=2).indices
+        return responses.gather(0, strongest).index_select(0, which)
 
 
 class RadicalEmbedding(Embedding):

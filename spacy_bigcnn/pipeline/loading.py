@@ -27,17 +27,21 @@ def use_gpu(gpu_id: int) -> None:
     require_gpu(gpu_id)
 
 
-def load_pipeline(model: str | None, *, gpu_id: int = -1, **settings: Any) -> Language:
-    """A pipeline by path or package name; the ready one for None or "ready"."""
-    use_gpu(gpu_id)
+def locate(model: str | None) -> str:
+    """What to give `spacy.load` for a path or a package name; the ready pipeline for None or "ready"."""
     if model is None or (model == READY and not Path(model).exists()):
-        return spacy.load(READY_PATH, **settings)
-    if not spacy.util.is_package(model) and not Path(model, "config.cfg").exists():
+        return str(READY_PATH)
+    if not Path(model, "config.cfg").exists() and not spacy.util.is_package(model):
         best = Path(model, "model-best")
         hint = f" Did you mean {best}?" if best.exists() else ""
         raise InputError(f"{model} is neither an installed spaCy pipeline nor a folder that holds one.{hint}")
+    return model
+
+
+def load_pipeline(model: str | None, *, gpu_id: int = -1, **settings: Any) -> Language:
+    use_gpu(gpu_id)
     try:
-        return spacy.load(model, **settings)
+        return spacy.load(locate(model), **settings)
     except InputError:
         raise
     except (OSError, ValueError) as error:

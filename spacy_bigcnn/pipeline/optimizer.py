@@ -42,7 +42,9 @@ class TorchOptimizer(Optimizer):
         )
 
     @torch.no_grad()
-    def step(self, owner: int, parameters: Mapping[str, Parameter], *, scale: float, epoch: int) -> None:
+    def step(
+        self, owner: int, parameters: Mapping[str, Parameter], *, scale: float, epoch: int, epochs: int
+    ) -> None:
         """Step on the gradients times `scale`, clipped by their norm taken together."""
         pipe = self._bind(owner, parameters)
         gradients = [p.grad for p in parameters.values() if p.grad is not None]
@@ -51,7 +53,7 @@ class TorchOptimizer(Optimizer):
             gradients, (self._most_norm / norm).clamp(max=scale) if self._most_norm else scale
         )
         pipe.steps += 1
-        factor = self._decay(epoch) * min(1, pipe.steps / max(self._warmup_steps, 1))
+        factor = self._decay(epoch, epochs) * min(1, pipe.steps / max(self._warmup_steps, 1))
         for optimizer in pipe.optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * factor
             optimizer.step()

@@ -1,7 +1,13 @@
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
+
+from confection import ConfigValidationError
+from thinc.api import Config
 
 from ..errors import InputError
+from .loading import locate
 
 _FOLDER = Path(str(files("spacy_bigcnn.configs")))
 
@@ -17,3 +23,32 @@ def preset_path(preset: str) -> Path:
     if Path(preset).is_file():
         return Path(preset)
     raise InputError(f"{preset} is neither a config file nor a preset ({', '.join(preset_names())}).")
+
+
+def make_config(
+    preset: str, overrides: Mapping[str, Any] | None = None, *, source: str | None = None
+) -> Config:
+    """A preset with overrides by dotted name. With `source`, its recipe trains that pipeline's `ner`."""
+    overrides = dict(overrides or {})
+    try:
+        config = Config().from_str(preset_path(preset).read_text("utf-8-sig"), interpolate=False)
+    except ConfigValidationError as error:
+        raise config_error(error) from None
+    if source:
+        config["components"]["ner"] = {"source": locate(source)}
+        config["initialize"]["components"] = {}
+    for name, value in overrides.items():
+        *sections, key = name.split(".")
+        block = config
+        for section in sections:
+            block = block.get(section)
+            if not isinstance(block, dict):
+                raise InputError(f"--{name}: the config has no section [{'.'.join(sections)}].")
+        if sections == ["paths"] and key not in block:
+            raise InputError(f"The preset {preset} does not use --{key.replace('_', '-')}.")
+        block[key] = value
+    return config
+
+
+def config_error(error: ConfigValidationError) -> InputError:
+    return InputError(" ".join(str(error).split("\n{")[0].split()))

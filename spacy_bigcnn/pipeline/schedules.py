@@ -58,7 +58,7 @@ class InverseDecay:
 
     rate: float
 
-    def __call__(self, epoch: int) -> float:
+    def __call__(self, epoch: int, epochs: int) -> float:
         return 1 / (1 + self.rate * epoch)
 
 
@@ -68,24 +68,22 @@ class ExponentialDecay:
 
     rate: float
 
-    def __call__(self, epoch: int) -> float:
+    def __call__(self, epoch: int, epochs: int) -> float:
         return self.rate**epoch
 
 
 @dataclass
 class CosineDecay:
-    """From 1 to nearly 0 over `epochs`; constant if that is 0 or -1, spaCy's "no limit"."""
+    """From 1 to nearly 0 at `max_epochs`; constant if that is 0 or -1, spaCy's "no limit"."""
 
-    epochs: int
-
-    def __call__(self, epoch: int) -> float:
-        return (
-            (1 + math.cos(math.pi * min(epoch, self.epochs - 1) / self.epochs)) / 2 if self.epochs > 0 else 1
-        )
+    def __call__(self, epoch: int, epochs: int) -> float:
+        return (1 + math.cos(math.pi * epoch / epochs)) / 2 if epochs > 0 else 1
 
 
 def _pass_epoch(nlp: Language, progress: dict[str, Any]) -> None:
     for recognizer in recognizers(nlp):
+        if progress["step"] == 0:
+            recognizer.shim.epochs = nlp.config.interpolate()["training"]["max_epochs"]
         recognizer.shim.epoch = progress["epoch"]
 
 

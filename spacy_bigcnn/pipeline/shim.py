@@ -22,7 +22,7 @@ class TaggerShim(Shim):
 
     def __init__(self, tagger: Tagger) -> None:
         super().__init__(tagger)
-        self.epoch = 0
+        self.epoch = self.epochs = 0
         self._n_samples = 0
 
     @property
@@ -47,7 +47,9 @@ class TaggerShim(Shim):
             return
         parameters = self.parameters()
         if isinstance(optimizer, TorchOptimizer):
-            optimizer.step(self.id, parameters, scale=1 / self._n_samples, epoch=self.epoch)
+            optimizer.step(
+                self.id, parameters, scale=1 / self._n_samples, epoch=self.epoch, epochs=self.epochs
+            )
         else:
             for name, parameter in parameters.items():
                 if parameter.grad is not None:

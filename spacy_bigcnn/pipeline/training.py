@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from confection import ConfigValidationError
 from spacy.language import Language
 from spacy.training import Example, loop
 from spacy.training.initialize import init_nlp
@@ -18,6 +19,7 @@ from thinc.api import Config, fix_random_seed
 
 from .checkpoint import Checkpoint, Progress
 from .component import recognizers
+from .presets import config_error
 from .schedules import CharacterBatches
 
 BEST = "model-best"
@@ -39,7 +41,10 @@ def train(
     chosen: dotted names of the settings that the user gave, which are not fitted to the corpus.
     deadline: a `time.time()` at which to stop unfinished.
     """
-    nlp = init_nlp(config, use_gpu=gpu_id)
+    try:
+        nlp = init_nlp(config, use_gpu=gpu_id)
+    except ConfigValidationError as error:
+        raise config_error(error) from None
     settings = nlp.config.interpolate()
     names = [settings["training"]["train_corpus"], settings["training"]["dev_corpus"]]
     train_corpus, dev_corpus = resolve_dot_names(settings, names)

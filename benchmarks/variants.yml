@@ -1,0 +1,85 @@
+# What `reproduce.py` can train. A variant is a preset, or the variant that it is `like`, with
+# config overrides; `~` stands for `components.ner.model`.
+
+# The papers' models at full size. On a CPU they stop early, and MCL takes 8 sentences a batch.
+bigcnn:
+  preset: bigcnn
+  cpu: {training.max_epochs: 20, training.patience: 2000}
+mcl:
+  preset: mcl
+  cpu: {training.max_epochs: 16, training.patience: 20000, training.batcher.size: 8}
+  weibo: {~.encoder.width: 100}
+bigcnn_bert:
+  preset: bigcnn_bert
+  cpu: {training.max_epochs: 4}
+mcl_bert:
+  preset: mcl_bert
+  cpu: {training.max_epochs: 4}
+  weibo: {~.encoder.width: 100}
+bert_crf:
+  like: mcl_bert
+  set:
+    ~.features.characters: null
+    ~.features.lexicon: null
+    ~.losses: null
+    ~.encoder: {"@layers": spacy-bigcnn.NoEncoder.v1}
+    training.dropout: 0.1
+  weibo: {}
+
+# BiGCNN's Tables 2 and 4, with the embeddings projected to 64 in place of 400.
+bigcnn-64:
+  like: bigcnn
+  set: {~.width: 64, ~.mixed_precision: false}
+  cpu: {training.max_epochs: 14, training.patience: 1600}
+bilstm-64:
+  like: bigcnn-64
+  set: {~.encoder: {"@layers": spacy-bigcnn.BiLSTM.v1, width: 64}}
+grn-64:
+  like: bigcnn-64
+  set: {~.encoder: {"@layers": spacy-bigcnn.GRN.v1, width: 64}}
+transformer-64:
+  like: bigcnn-64
+  set: {~.encoder: {"@layers": spacy-bigcnn.Transformer.v1}}
+bigcnn-64-no-direction:
+  like: bigcnn-64
+  set: {~.encoder.directional: false}
+bigcnn-64-no-gcu:
+  like: bigcnn-64
+  set: {~.encoder.gate: none}
+bigcnn-64-glu:
+  like: bigcnn-64
+  set: {~.encoder.gate: glu}
+bigcnn-64-no-glyph:
+  like: bigcnn-64
+  set: {~.features.glyphs: null}
+bigcnn-64-radical:
+  like: bigcnn-64
+  set:
+    ~.features.glyphs: null
+    ~.features.radicals: {"@layers": spacy-bigcnn.Radicals.v1, width: 20}
+
+# MCL's Table 3 and Figure 3, with word vectors reduced to 64 in place of 300.
+mcl-64:
+  like: mcl
+  set: {~.features.lexicon.width: 64}
+  cpu: {training.max_epochs: 10, training.patience: 12000, training.batcher.size: 8}
+mcl-64-no-ccl:
+  like: mcl-64
+  set: {~.losses.ccl: null}
+mcl-64-no-bcl:
+  like: mcl-64
+  set: {~.losses.bcl: null}
+softlexicon-64:
+  like: mcl-64
+  set: {~.losses: null}
+mcl-64-pkuseg:
+  like: mcl-64
+  set: {paths.lexicon: pkuseg}
+softlexicon-64-pkuseg:
+  like: softlexicon-64
+  set: {paths.lexicon: pkuseg}
+
+fast:
+  preset: fast
+accurate:
+  preset: accurate

@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+
+
+def config(
+    preset: Annotated[str, typer.Argument(help="fast, accurate, bigcnn, mcl, bigcnn_bert or mcl_bert.")],
+    output: Annotated[Path, typer.Argument(help="The .cfg file to write.")],
+) -> None:
+    """Write a preset out, to edit and give to `train --preset` or to `spacy train`."""
+    from ..pipeline.presets import preset_path
+
+    if output.exists():
+        raise InputError(f"{output} exists; name another file.")
+    output.write_bytes(preset_path(preset).read_bytes())
