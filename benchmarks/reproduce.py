@@ -54,7 +54,12 @@ def run(job: Job, options: argparse.Namespace, deadline: float) -> str:
     output.mkdir(parents=True, exist_ok=True)
     with (output / "log.txt").open("a", encoding="utf-8") as log:
         progress = training.train(
-            config, output, gpu_id=options.gpu_id, chosen=overrides, deadline=deadline, stdout=log
+            config,
+            output,
+            gpu_id=options.gpu_id,
+            chosen=overrides.keys() - {"training.patience"},
+            deadline=deadline,
+            stdout=log,
         )
     if not progress.finished:
         return "out of time"

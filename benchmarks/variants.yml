@@ -1,10 +1,11 @@
 # What `reproduce.py` can train. A variant is a preset, or the variant that it is `like`, with
-# config overrides; `~` stands for `components.ner.model`.
+# config overrides; `~` stands for `components.ner.model`. Dev is scored once an epoch, and patience is
+# converted to epochs by the preset's eval_frequency: 400 steps for bigcnn, 4,000 for mcl.
 
 # The papers' models at full size. On a CPU they stop early, and MCL takes 8 sentences a batch.
 bigcnn:
   preset: bigcnn
-  cpu: {training.max_epochs: 20, training.patience: 2000}
+  cpu: {training.max_epochs: 20, training.patience: 2400}
 mcl:
   preset: mcl
   cpu: {training.max_epochs: 16, training.patience: 20000, training.batcher.size: 8}

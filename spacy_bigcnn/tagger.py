@@ -114,6 +114,12 @@ class Tagger:
             self.network.to(device)
             self.weights_changed()
 
+    def autocast(self) -> torch.autocast:
+        """bfloat16 for matrix products, if the config allows it and the hardware has it."""
+        return torch.autocast(
+            self.device.type, torch.bfloat16, self.mixed_precision and _has_bfloat16(self.device)
+        )
+
     def loss(self, samples: Sequence[Sample], *, drop: float = 0) -> dict[str, Tensor]:
         """The CRF's loss and each extra one, summed over the samples."""
         self.weights_changed()
@@ -121,9 +127,7 @@ class Tagger:
         windows = Windows.plan(texts, self.window)
         read = windows.read(texts)
         inputs = {name: feature(read, training=True) for name, feature in self.features.items()}
-        with torch.autocast(
-            self.device.type, torch.bfloat16, self.mixed_precision and _has_bfloat16(self.device)
-        ):
+        with self.autocast():
             emissions, losses = self.network.train()(
                 to_tensors(inputs, self.device),
                 Layout(read.lengths, self.device),

@@ -7,6 +7,7 @@ import typer
 from ..errors import InputError
 from .config import config
 from .convert import convert
+from .distill import distill
 from .evaluate import evaluate
 from .tag import tag
 from .train import train
@@ -23,6 +24,7 @@ _WITH_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
 app.command(context_settings=_WITH_OVERRIDES)(train)
 app.command()(evaluate)
 app.command()(tag)
+app.command(context_settings=_WITH_OVERRIDES)(distill)
 app.command()(config)
 
 

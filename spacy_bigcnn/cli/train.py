@@ -14,6 +14,9 @@ PresetOption = Annotated[
     str,
     typer.Option(help="fast, accurate, bigcnn, mcl, bigcnn_bert, mcl_bert, or a config file of your own."),
 ]
+DevOption = Annotated[
+    Path | None, typer.Option(help="To choose the best model by. Default: a tenth of TRAIN.")
+]
 SeedOption = Annotated[int, typer.Option(help="The same seed gives the same model.")]
 ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on with the interrupted run in DIR.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the model in DIR.")]
@@ -30,9 +33,7 @@ def train(
         Path, typer.Argument(metavar="TRAIN", help="Annotation in any format that convert reads.")
     ],
     output: OutputOption,
-    dev: Annotated[
-        Path | None, typer.Option(help="To choose the best model by. Default: a tenth of TRAIN.")
-    ] = None,
+    dev: DevOption = None,
     preset: PresetOption = "fast",
     start: Annotated[
         str | None,
@@ -41,7 +42,7 @@ def train(
     vectors: Annotated[str | None, typer.Option(help="A spaCy pipeline or a word2vec file.")] = None,
     char_vectors: Annotated[str | None, typer.Option(help="The same, or a Hugging Face model.")] = None,
     lexicon: Annotated[
-        str | None, typer.Option(help="A word list, pkuseg or jieba. Default: the vectors'.")
+        str | None, typer.Option(help="A word list, or pkuseg. Default: the vectors'.")
     ] = None,
     segmenter: Annotated[str | None, typer.Option(help="A spaCy pipeline with a pkuseg model.")] = None,
     font: Annotated[str | None, typer.Option(help="A font file with Chinese glyphs.")] = None,
@@ -149,6 +150,10 @@ def finish_run(output: Path, *, gpu_id: int) -> None:
         typer.echo(f"\nInterrupted. {saved}Add --resume to go on.", err=True)
         raise typer.Exit(130) from None
     stored.unlink()
+    print_result(best)
+
+
+def print_result(best: Path) -> None:
     scores = json.loads((best / "meta.json").read_text("utf-8"))["performance"]
     typer.echo(f"\nOn the dev set:\n{format_scores(scores)}")
     typer.echo(f"\nLoad it with:  nlp = spacy.load({json.dumps(best.as_posix(), ensure_ascii=False)})")

@@ -72,7 +72,7 @@ def read_word2vec(path: Path, *, limit: int) -> Vectors:
 
 def _text_entries(file: BufferedReader, width: int) -> Iterator[tuple[bytes, np.ndarray]]:
     for line in filter(bytes.strip, file):
-        word, *numbers = line.rstrip().rsplit(None, width)
+        word, *numbers = line.split()
         yield word, np.array(numbers, dtype=np.float32).reshape(width)
 
 

@@ -56,7 +56,7 @@ class Runtime:
             return self._compiled(inputs, texts.offsets)
         device = self._network.device
         with torch.inference_mode():
-            return self._network(to_tensors(inputs, device), Layout(texts.lengths, device))[0]
+            return self._network(to_tensors(inputs, device), Layout(texts.lengths, device))[0].float()
 
 
 def _to_array(result: np.ndarray | Tensor) -> np.ndarray:

@@ -12,7 +12,6 @@ from thinc.api import to_numpy
 from ..errors import InputError
 from ..features.segmenter import Segmenter
 from ..features.vectors import Vectors, read_input_table, read_word2vec
-from ..features.wordclasses import read_jieba
 from ..tagger import Tagger
 from .component import recognizers
 from .loading import load_pipeline
@@ -63,8 +62,6 @@ class Resources:
         """None stands for all the words that have vectors."""
         if not self._lexicon:
             return None
-        if self._lexicon == "jieba":
-            return read_jieba()[0]
         if self._lexicon == "pkuseg":
             path = Path(str(distribution("spacy-pkuseg").locate_file("spacy_pkuseg/dicts/default.pkl")))
             return srsly.pickle_loads(path.read_bytes()).split()

@@ -14,7 +14,7 @@ from confection import ConfigValidationError
 from spacy.language import Language
 from spacy.training import Example, loop
 from spacy.training.initialize import init_nlp
-from spacy.util import registry, resolve_dot_names
+from spacy.util import load_meta, registry, resolve_dot_names
 from thinc.api import Config, fix_random_seed
 
 from .checkpoint import Checkpoint, Progress
@@ -115,6 +115,14 @@ def train(
     progress.finished = True
     checkpoint.path.unlink(missing_ok=True)
     return progress
+
+
+def train_once(config: Config, output: Path, **settings: Any) -> float:
+    """Train unless that has been done, and return the best dev F1."""
+    if not (output / "finished").exists():
+        train(config, output, **settings)
+        (output / "finished").touch()
+    return load_meta(output / BEST / "meta.json")["performance"]["ents_f"]
 
 
 def _fit_schedule(nlp: Language, examples: list[Example], chosen: Collection[str]) -> None:

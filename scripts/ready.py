@@ -1,0 +1,138 @@
+"""Train the ready pipeline. Each step is skipped once it is done.
+
+MSRA and UNER draw entities differently: UNER keeps an address in one piece, and leaves out former
+states and names used as adjectives. Mixed as they are, MSRA's 14 times larger text overrules UNER.
+So each has a BERT teacher of its own, which labels raw text of its own kind, and the student sees
+enough of both to tell from a sentence's style which convention holds.
+"""
+
+import argparse
+import random
+import shutil
+from pathlib import Path
+
+import spacy
+
+from spacy_bigcnn.corpus import Record, read_corpus, write_docbin
+from spacy_bigcnn.features.wordclasses import read_jieba
+from spacy_bigcnn.pipeline.loading import READY_PATH, load_pipeline, use_gpu
+from spacy_bigcnn.pipeline.presets import make_config
+from spacy_bigcnn.pipeline.teaching import Teacher, label_text, split_raw_text
+from spacy_bigcnn.pipeline.training import BEST, train_once
+
+LABELS = ["LOC", "ORG", "PER"]
+OTHER_CORPORA = ["cluener", "resume", "weibo"]  # Only their training text is used, not their labels.
+MODEL = "components.ner.model"
+
+TEACHER = {
+    f"{MODEL}.features.characters": None,
+    f"{MODEL}.features.lexicon": None,
+    f"{MODEL}.losses": None,
+    f"{MODEL}.encoder": {"@layers": "spacy-bigcnn.NoEncoder.v1"},
+}
+TEACHING = {
+    "training.dropout": 0.1,
+    "training.batcher": {
+        "@batchers": "spacy-bigcnn.CharacterBatches.v1",
+        "steps": 1,
+        "fewest_characters": 800,
+        "most_characters": 800,
+    },
+    "training.optimizer": {
+        "@optimizers": "spacy-bigcnn.Optimizer.v1",
+        "algorithm": "adamw",
+        "learn_rate": 0.002,
+        "bert_learn_rate": 5e-5,
+        "warmup_steps": 30,
+        "average_decay": 0.99,
+        "decay": {"@schedules": "spacy-bigcnn.CosineDecay.v1"},
+    },
+}
+
+
+class Workflow:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options, self.work = options, options.work
+
+    def records(self, corpus: str, split: str) -> list[Record]:
+        return read_corpus(self.options.corpus / corpus / f"{split}.spacy").records
+
+    def train(
+        self,
+        name: str,
+        preset: str,
+        overrides: dict,
+        train: list[Record],
+        dev: list[Record],
+        source: str | None = None,
+    ) -> str:
+        folder = self.work / name
+        for split, records in (("train", train), ("dev", dev)):
+            write_docbin(records, folder / f"{split}.spacy")
+            overrides = {**overrides, f"paths.{split}": str(folder / f"{split}.spacy")}
+        config = make_config(preset, overrides, source=source)
+        print(
+            f"{name}: dev F1 {train_once(config, folder, gpu_id=self.options.gpu_id, chosen=overrides):.4f}"
+        )
+        return str(folder / BEST)
+
+    def train_teachers(self) -> tuple[str, str]:
+        msra = self.records("msra", "train")
+        msra = random.Random(0).sample(msra, min(self.options.teacher_sentences, len(msra)))
+        news = self.train(
+            "news-teacher",
+            "mcl_bert",
+            TEACHER | TEACHING | {"paths.bert": self.options.bert, "training.max_epochs": 1},
+            msra + self.records("sample", "train"),
+            self.records("msra", "dev")[::8],
+        )
+        encyclopedia = self.train(
+            "encyclopedia-teacher",
+            "mcl_bert",
+            TEACHING | {"training.max_epochs": 2},
+            self.records("uner", "train"),
+            self.records("uner", "dev")[::2],
+            source=news,
+        )
+        return news, encyclopedia
+
+    def label(self, news: str, encyclopedia: str) -> Path:
+        held_out = [
+            record.text
+            for corpus in ("msra", "uner", "sample", *OTHER_CORPORA)
+            for split in ("dev", "test")
+            for record in self.records(corpus, split)
+        ]
+        raw = {
+            "news": (
+                news,
+                "\n".join(r.text for corpus in OTHER_CORPORA for r in self.records(corpus, "train")),
+            ),
+            "encyclopedia": (encyclopedia, (self.options.corpus / "wikipedia/raw.txt").read_text("utf-8")),
+        }
+        for name, (teacher, text) in raw.items():
+            texts = split_raw_text(text, leave_out=held_out)
+            label_text(
+                [Teacher(load_pipeline(teacher), {}, LABELS)], texts, LABELS, self.work / f"{name}.jsonl"
+            )
+        taught = self.work / "taught.jsonl"
+        taught.write_bytes(b"".join((self.work / f"{name}.jsonl").read_bytes() for name in raw))
+        return taught
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Train the ready pipeline.")
+    parser.add_argument("--corpus", type=Path, default=Path("corpus"), help="holds a folder for each dataset")
+    parser.add_argument("--work", type=Path, default=Path("training/ready"))
+    parser.add_argument("--output", type=Path, default=READY_PATH)
+    parser.add_argument("--vectors", default="zh_core_web_md")
+    parser.add_argument("--bert", default="google-bert/bert-base-chinese")
+    parser.add_argument("--teacher-sentences", type=int, default=9_000, help="of MSRA's, for its teacher")
+    parser.add_argument("--gpu-id", type=int, default=-1)
+    workflow = Workflow(parser.parse_args())
+    use_gpu(workflow.options.gpu_id)
+    workflow.label(*workflow.train_teachers())
+
+
+if __name__ == "__main__":
+    main()

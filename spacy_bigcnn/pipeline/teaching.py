@@ -1,0 +1,160 @@
+"""Teachers label raw text into a JSONL file, and a corpus reader serves that beside the gold data."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Corpus, Example
+from tqdm import tqdm
+
+from ..chardoc import ANNOTATED_LABELS, make_doc
+from ..errors import InputError
+from ..features.folding import standard_folding
+from ..inference.windows import Windows
+from ..tags import Entity
+from .component import CANDIDATES, recognizers
+from .examples import TEACHER_SPANS, entities_of
+
+_LONGEST_TEXT = 128
+_LEAST_PROBABILITY = 0.01
+_SURE = 0.9
+_TEXTS_PER_WRITE = 1_000
+
+
+def split_raw_text(text: str, *, leave_out: Collection[str]) -> list[str]:
+    """Distinct lines, or the sentences of long ones, without any that overlaps a text of `leave_out`."""
+    fold = standard_folding()
+
+    def pieces(whole: str, size: int) -> list[str]:
+        windows = Windows.plan(fold([whole]), size)
+        return [whole[start:end].strip() for start, end in zip(windows.kept_starts, windows.kept_ends)]
+
+    # Compared line by line and sentence by sentence, since the two sides may be cut differently.
+    def sentences(whole: str) -> set[str]:
+        return {part for part in fold.string(whole).replace("\n", "。").split("。") if len(part) > 5}
+
+    excluded = {*leave_out}.union(*map(sentences, leave_out))
+    distinct = dict.fromkeys(filter(None, pieces(text, _LONGEST_TEXT)))
+    return [piece for piece in distinct if excluded.isdisjoint({piece, *sentences(piece)})]
+
+
+class Teacher:
+    """Any pipeline. One of ours gives every likely span with its probability; another, its entities."""
+
+    def __init__(self, nlp: Language, renames: Mapping[str, str], labels: Collection[str]) -> None:
+        self._nlp, self._renames = nlp, renames
+        own = {label for name, pipe in nlp.pipeline if _sets_entities(nlp, name) for label in pipe.labels}  # type: ignore[attr-defined]
+        self.labels = {renames.get(label, label) for label in own} & set(labels)
+        if not self.labels:
+            raise InputError(
+                f"The teacher's labels ({', '.join(sorted(own)) or 'none'}) are not those of the training data "
+                f"({', '.join(sorted(labels))}); see --label-map."
+            )
+        self._ours = recognizers(nlp)
+        self.is_soft = bool(self._ours) and sum(_sets_entities(nlp, name) for name in nlp.pipe_names) == 1
+        if self.is_soft:
+            self._ours[0].candidates_above = _LEAST_PROBABILITY
+
+    def __call__(self, texts: Sequence[str]) -> list[dict[Entity, float]]:
+        with ExitStack() as stack:
+            for recognizer in self._ours:  # Labels for a student need no more than bfloat16.
+                stack.enter_context(recognizer.tagger.autocast())
+            return [self._spans(doc) for doc in self._nlp.pipe(texts)]
+
+    def _spans(self, doc: Doc) -> dict[Entity, float]:
+        if self.is_soft:
+            group = doc.spans[CANDIDATES]
+            found = [
+                (Entity(s.start_char, s.end_char, s.label_), p) for s, p in zip(group, group.attrs["scores"])
+            ]
+        else:
+            found = [(entity, 1.0) for entity in entities_of(doc)]
+        spans: dict[Entity, float] = defaultdict(float)
+        for entity, probability in found:
+            if (label := self._renames.get(entity.label, entity.label)) in self.labels:
+                spans[entity._replace(label=label)] += probability
+        return spans
+
+
+def _sets_entities(nlp: Language, name: str) -> bool:
+    return name in nlp.pipe_names and "doc.ents" in nlp.get_pipe_meta(name).assigns
+
+
+def label_text(
+    teachers: Sequence[Teacher], texts: Sequence[str], labels: Collection[str], path: Path
+) -> None:
+    """Append a line for each text that `path` does not have yet."""
+    stored = path.read_bytes() if path.exists() else b""
+    known = set().union(*(teacher.labels for teacher in teachers))
+    is_soft = all(teacher.is_soft for teacher in teachers) and known == set(labels)
+    with path.open("ab") as file:
+        file.truncate(stored.rfind(b"\n") + 1)  # A kill may have cut the last line short.
+        for start in tqdm(
+            range(stored.count(b"\n"), len(texts), _TEXTS_PER_WRITE), "Labelling", disable=None
+        ):
+            chunk = texts[start : start + _TEXTS_PER_WRITE]
+            for text, *opinions in zip(chunk, *(teacher(chunk) for teacher in teachers)):
+                spans = _average(teachers, opinions)
+                row: dict[str, Any] = {"text": text}
+                if is_soft:
+                    row["soft"] = [[*entity, round(p, 3)] for entity, p in spans.items()]
+                else:
+                    row |= _settle(spans, len(text)) | (
+                        {} if known == set(labels) else {"only": sorted(known)}
+                    )
+                file.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
+            file.flush()
+
+
+def _average(teachers: Sequence[Teacher], opinions: Sequence[Mapping[Entity, float]]) -> dict[Entity, float]:
+    """Each span's mean probability among the teachers that know its label."""
+    voters = Counter(label for teacher in teachers for label in teacher.labels)
+    spans: dict[Entity, float] = defaultdict(float)
+    for opinion in opinions:
+        for entity, probability in opinion.items():
+            spans[entity] += probability / voters[entity.label]
+    return spans
+
+
+def _settle(spans: Mapping[Entity, float], length: int) -> dict[str, list]:
+    """The spans that are sure and uncontested; the others' stretches are unknown."""
+    plausible = [entity for entity, probability in spans.items() if probability > 1 - _SURE]
+    claims = np.zeros(length, int)
+    for start, end, _ in plausible:
+        claims[start:end] += 1
+    sure = [e for e in plausible if spans[e] >= _SURE and claims[e.start : e.end].max() == 1]
+    return {"entities": sorted(sure), "unknown": sorted(e[:2] for e in plausible if e not in sure)}
+
+
+@dataclass
+class TaughtCorpus:
+    """The gold corpus at `path`, and the teachers' labels at `taught`."""
+
+    path: str
+    taught: str
+
+    def __call__(self, nlp: Language) -> Iterator[Example]:
+        yield from Corpus(self.path)(nlp)
+        with Path(self.taught).open(encoding="utf-8") as file:
+            for row in map(json.loads, file):
+                yield Example(nlp.make_doc(row["text"]), _reference(nlp, row))
+
+
+def _reference(nlp: Language, row: Mapping[str, Any]) -> Doc:
+    doc = make_doc(nlp.vocab, row["text"])
+    if "soft" in row:
+        doc.user_data[TEACHER_SPANS] = row["soft"]
+        return doc
+    doc.set_ents([span for entity in row["entities"] if (span := doc.char_span(*entity))])
+    for start, end in row["unknown"]:
+        doc.set_ents([], missing=[doc.char_span(start, end, alignment_mode="expand")], default="unmodified")
+    if "only" in row:
+        doc.user_data[ANNOTATED_LABELS] = row["only"]
+    return doc

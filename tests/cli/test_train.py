@@ -1,0 +1,175 @@
+import json
+
+import pytest
+import spacy
+import srsly
+from typer.testing import CliRunner
+
+from spacy_bigcnn.cli import app
+from spacy_bigcnn.errors import InputError
+from spacy_bigcnn.pipeline.component import Recognizer
+
+
+@pytest.fixture
+def run(toy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("train.jsonl", toy.invent(200))
+    write("dev.jsonl", toy.invent(40, seed=1))
+
+    def run(line, overrides=()):
+        pairs = [(f"--{key}", json.dumps(value)) for key, value in dict(overrides).items()]
+        arguments = [*line.split(), *(part for pair in pairs for part in pair)]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def tiny(toy):
+    return toy.scratch | {"training.max_epochs": 8}
+
+
+def write(path, rows):
+    srsly.write_jsonl(path, [{"text": text, "label": entities} for text, entities in rows])
+
+
+def weights(folder):
+    return (folder / "model-best/ner/weights.safetensors").read_bytes()
+
+
+def test_a_file_and_no_options_give_a_model(run, toy):
+    output = run("train train.jsonl --output out --training.max_epochs 4").output
+    assert "Held out" in output
+    assert 'nlp = spacy.load("out/model-best")' in output
+    assert all(label in output.split("On the dev set")[1] for label in ("PER", "LOC", "ORG"))
+    assert toy.found(spacy.load("out/model-best")("青岚科技聘请顾南。")) == [
+        ("青岚科技", "ORG"),
+        ("顾南", "PER"),
+    ]
+
+
+def test_the_same_seed_gives_the_same_model_and_none_is_overwritten_unasked(run, tiny, tmp_path):
+    command = "train train.jsonl --preset mcl --output out"
+    run(command, tiny)
+    first = weights(tmp_path / "out")
+    with pytest.raises(InputError, match="--overwrite"):
+        run(command, tiny)
+    with pytest.raises(InputError, match="no unfinished run"):
+        run(f"{command} --resume")
+    run(f"{command} --overwrite", tiny)
+    assert weights(tmp_path / "out") == first
+    run(f"{command} --overwrite --seed 1", tiny)
+    assert weights(tmp_path / "out") != first
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(run, tiny, tmp_path, monkeypatch):
+    settings = tiny | {"training.optimizer.average_decay": 0.9, "training.optimizer.learn_rate": 0.01}
+    command = "train train.jsonl --dev dev.jsonl --preset mcl --output"
+    unbroken = run(f"{command} whole", settings).output
+    update, calls = Recognizer.update, iter(range(30))
+
+    def interrupted(*arguments, **options):
+        if next(calls, None) is None:
+            raise KeyboardInterrupt
+        return update(*arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Recognizer, "update", interrupted)
+        result = run(f"{command} broken", settings)
+    assert result.exit_code == 130
+    assert "--resume" in result.output
+    assert spacy.load("broken/model-best").get_pipe("ner").labels == ("LOC", "ORG", "PER")
+    assert weights(tmp_path / "broken") != weights(tmp_path / "whole"), unbroken
+    run(f"{command} broken --resume")
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
+
+
+def test_a_new_label_and_new_characters_with_partial_annotation_keep_the_old_labels(run, toy, trained_path):
+    rows = [
+        (text + f"服用{drug}。", [(len(text) + 2, len(text) + 2 + len(drug), "DRUG")])
+        for (text, _), drug in zip(toy.invent(120), ["阿莫西林", "布洛芬", "𫓧剂"] * 40)
+    ]
+    write("drugs.jsonl", rows)
+    settings = {"training.max_epochs": 30, "training.optimizer.learn_rate": 0.02, "training.dropout": 0.1}
+    run(f"train drugs.jsonl --only DRUG --from {trained_path} --output out", settings)
+    doc = spacy.load("out/model-best")("青岚科技聘请林晓舟。服用𫓧剂。")
+    assert toy.found(doc) == [("青岚科技", "ORG"), ("林晓舟", "PER"), ("𫓧剂", "DRUG")]
+
+
+def test_a_long_record_is_trained_on_and_scored_whole(run, tiny):
+    rows = [("今天天气不错，" * 714 + name + "到了", [(4998, 5001, "PER")]) for name in ("林晓舟", "周沐白")]
+    write("long.jsonl", rows)
+    run(
+        "train long.jsonl --dev long.jsonl --preset mcl --output out",
+        tiny | {"training.max_epochs": 40, "training.patience": 0},
+    )
+    run("evaluate out/model-best long.jsonl --output metrics.json")
+    assert srsly.read_json("metrics.json")["ents_r"] == 1
+
+
+def test_spacy_train_does_the_same_job_from_a_written_preset(run, tiny, toy, tmp_path):
+    from spacy.cli.train import train
+
+    run("config mcl own.cfg")
+    run("convert train.jsonl train.spacy")
+    paths = {"paths.train": "train.spacy", "paths.dev": "train.spacy", "training.eval_frequency": 50}
+    train("own.cfg", "out", overrides=tiny | paths)
+    assert toy.found(spacy.load("out/model-best")("林晓舟到了")) == [("林晓舟", "PER")]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--preset quick", "neither a config file nor a preset"),
+        ("--preset mcl", "needs word vectors"),
+        ("--from nowhere", "neither an installed spaCy pipeline"),
+        ("--training.optimizer.algorithm newton", "algorithm"),
+        ("--training.max_epoch 3", "max_epoch"),
+        ("--components.ner.model.encoder.width 7", "train from scratch"),
+    ],
+)
+def test_bad_options_get_one_line(run, options, cause, tmp_path):
+    with pytest.raises(InputError, match=cause) as error:
+        run(f"train train.jsonl --output out {options}")
+    assert "\n" not in str(error.value)
+    assert not (tmp_path / "out/model-best").exists()
+
+
+@pytest.fixture
+def raw(toy, tmp_path):
+    """Gold data with one name, and raw text with all of them."""
+    write("few.jsonl", [row for row in toy.invent(200) if "顾南" not in row[0] and "沈阳" not in row[0]][:60])
+    (tmp_path / "raw.txt").write_text("\n".join(text for text, _ in toy.invent(300, seed=2)), "utf-8")
+    return "few.jsonl --dev dev.jsonl --text raw.txt --preset mcl --output out"
+
+
+def test_a_student_learns_from_soft_labels_and_labelling_goes_on(run, raw, tiny, toy, trained_path, tmp_path):
+    run(f"distill {trained_path} {raw}", tiny | {"training.max_epochs": 15})
+    assert toy.found(spacy.load("out/model-best")("顾南昨天从沈阳飞往广州。"))[:2] == [
+        ("顾南", "PER"),
+        ("沈阳", "LOC"),
+    ]
+    (taught,) = (tmp_path / "out").glob("taught-*.jsonl")
+    rows = list(srsly.read_jsonl(taught))
+    assert any(0 < span[3] < 1 for row in rows for span in row["soft"])
+    assert not {row["text"] for row in rows} & {text for text, _ in toy.invent(40, seed=1)}
+
+    taught.write_text('{"text": "留着", "soft": []}\n{"text": "断', "utf-8")
+    run(f"distill {trained_path} {raw} --overwrite", tiny | {"training.max_epochs": 1})
+    assert [row["text"] for row in srsly.read_jsonl(taught)] == ["留着", *(row["text"] for row in rows[1:])]
+
+
+def test_where_an_ensemble_disagrees_the_text_is_unknown(run, raw, tiny, tmp_path):
+    for name, terms in [("a", ["顾南", "沈阳"]), ("b", ["顾南"])]:
+        teacher = spacy.blank("zh")
+        teacher.add_pipe("entity_ruler").add_patterns(
+            [{"label": "PERSON", "pattern": term} for term in terms]
+        )
+        teacher.to_disk(name)
+    (tmp_path / "raw.txt").write_text("顾南想去沈阳看看", "utf-8")
+    with pytest.raises(InputError, match="--label-map"):
+        run(f"distill a,b {raw}", tiny)
+    run(f"distill a,b {raw} --label-map PERSON=PER", tiny | {"training.max_epochs": 1})
+    (taught,) = (tmp_path / "out").glob("taught-*.jsonl")
+    expected = {"text": "顾南想去沈阳看看", "entities": [[0, 2, "PER"]], "unknown": [[4, 6]], "only": ["PER"]}
+    assert list(srsly.read_jsonl(taught)) == [expected]

@@ -1,0 +1,174 @@
+import random
+import struct
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from spacy_bigcnn.errors import InputError
+from spacy_bigcnn.features.bert import Bert
+from spacy_bigcnn.features.characters import Characters
+from spacy_bigcnn.features.folding import standard_folding
+from spacy_bigcnn.features.glyphs import Glyphs
+from spacy_bigcnn.features.lexicon import SoftLexicon
+from spacy_bigcnn.features.texts import to_text
+from spacy_bigcnn.features.trie import Trie
+from spacy_bigcnn.features.vectors import Vectors, read_input_table, read_word2vec
+from spacy_bigcnn.features.words import Words
+from spacy_bigcnn.pipeline.resources import Resources
+
+fold = standard_folding()
+
+
+def having(**given):
+    defaults = dict.fromkeys(["vectors", "char_vectors", "lexicon", "segmenter", "font"])
+    return Resources(**{**defaults, "most_vectors": 1000, "bert": "", **given})
+
+
+@pytest.mark.parametrize(
+    ("text", "folded"),
+    [
+        ("他在ＩＢＭ工作１２", "他在ibm工作12"),
+        ("林曉舟昨天從廣州飛往瀋陽", "林晓舟昨天从广州飞往沈阳"),
+        ("㈱…İ😀𠮷", "㈱…İ😀𠮷"),
+        ("\t\u3000\xa0\r\n\u2028", "   \n\n\n"),
+    ],
+)
+def test_folding_is_one_to_one(text, folded):
+    assert fold.string(text) == folded
+
+
+def test_folding_twice_changes_nothing():
+    once = fold.string(to_text(fold.changes[0]))
+    assert fold.string(once) == once
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_trie_finds_what_a_search_finds(seed):
+    rng = random.Random(seed)
+    words, texts = (["".join(rng.choices("ab𠮷\0", k=rng.randrange(n))) for _ in range(60)] for n in (5, 12))
+    trie = Trie.from_state(Trie(fold(words)).state("words"), "words")
+    expected, base = [], 0
+    for text in texts:
+        spans = [(i, j) for i in range(len(text)) for j in range(i + 1, len(text) + 1) if text[i:j] in words]
+        expected += [[base + i, base + j, words.index(text[i:j])] for i, j in spans]
+        base += len(text)
+    assert trie.matches(fold(texts)).tolist() == expected
+    assert trie.ids(fold(texts)).tolist() == [words.index(t) if t and t in words else -1 for t in texts]
+
+
+def test_soft_lexicon_is_equations_3_to_6():
+    words = ["杭州", "杭州人", "州", "苏州"]
+    given = SimpleNamespace(
+        word_vectors=lambda: Vectors(words, np.arange(4), np.eye(4)), lexicon=lambda: None
+    )
+    feature = SoftLexicon(width=4)
+    # 杭州 counts three times, since it is not counted inside 杭州人; 州 and 苏州 never do.
+    feature.fit(fold(["杭州", "杭州", "去杭州", "杭州人"]), fold, given)
+    smoothing = np.quantile([3, 1], 0.1)
+    frequency = dict(zip(words, np.array([3, 1, 0, 0]) + smoothing))
+    rows, offsets, weights = feature(fold(["杭州人", "苏州"]), training=False)
+
+    def sets(i):
+        bounds = offsets[4 * i : 4 * i + 5]
+        return [{words[rows[n]]: weights[n] for n in range(*bounds[k : k + 2])} for k in range(4)]
+
+    share = {w: pytest.approx(4 * z / (sum(frequency.values()) - smoothing)) for w, z in frequency.items()}
+    assert sets(1) == [{}, {"杭州人": share["杭州人"]}, {"杭州": share["杭州"]}, {"州": share["州"]}]
+    assert sets(3) == [{"苏州": 4}, {}, {}, {}]
+
+
+def test_a_users_lexicon_matches_words_that_have_no_vector(resources, tmp_path):
+    (tmp_path / "words.txt").write_text("\ufeff杭州\r\n\r\n沈阳\r\n", "utf-8")
+    feature = SoftLexicon(width=4)
+    feature.fit(fold(["杭州"]), fold, having(vectors=resources.vectors, lexicon=str(tmp_path / "words.txt")))
+    sizes = np.diff(feature(fold(["沈阳广州"]), training=False).offsets).reshape(4, 4)
+    assert sizes.tolist() == [[1, 0, 0, 0], [0, 0, 1, 0], [0] * 4, [0] * 4]
+
+
+def test_a_word_unseen_in_training_gets_its_vector(resources):
+    feature = Words(width=8)
+    feature.fit(fold(["在广州"]), fold, having(vectors=resources.vectors, segmenter=resources.segmenter))
+    pretrained, tuned = feature(fold(["苏州 广州龘"]), training=False)
+    suzhou, guangzhou = (resources.words.index(word) + 1 for word in ("苏州", "广州"))
+    assert pretrained.tolist() == [suzhou, suzhou, 0, guangzhou, guangzhou, 0]
+    assert (tuned > 0).tolist() == [False, False, False, True, True, False]
+
+
+def test_a_character_unseen_in_training_has_a_glyph(resources):
+    feature = Glyphs(width=2)
+    feature.fit(fold(["杭"]), fold, having(font=resources.font))
+    bitmaps, which = feature(fold(["河杭龘😀"]), training=False)
+    river, hang, not_in_font, emoji = bitmaps[which]
+    assert river.any() and hang.any() and (river != hang).any()
+    assert not not_in_font.any() and not emoji.any()
+
+
+def test_missing_resources_say_how_to_get_them(resources):
+    for feature, given, advice in [
+        (Glyphs(width=2), having(font=resources.latin_font), "no Chinese glyphs.*apt install"),
+        (Glyphs(width=2), having(font=resources.vectors), "not a font"),
+        (Words(width=2), having(), "spacy download zh_core_web_md"),
+        (Words(width=2), having(vectors=resources.vectors), "spacy download zh_core_web_sm"),
+        (SoftLexicon(width=2), having(vectors=resources.segmenter), "has no word vectors"),
+    ]:
+        with pytest.raises(InputError, match=advice):
+            feature.fit(fold(["杭州"]), fold, given)
+
+
+def test_word_pieces_are_aligned_by_offsets_past_the_models_limit(resources):
+    feature = Bert()
+    feature.fit(fold([""]), fold, having(bert=resources.bert))
+    pieces, _, piece_of = feature(fold(["Blue Lake人", "杭州" * 50]), training=False)
+    vocabulary = read_input_table(resources.bert).words
+    named = [vocabulary[pieces.flatten()[n - 1]] if n else None for n in piece_of]
+    assert named == [*["blue"] * 4, None, "la", "la", "##ke", "##ke", "人", *"杭州" * 50]
+    assert pieces.shape[1] <= 40
+
+
+def test_character_vectors_come_from_a_models_input_table(resources):
+    feature = Characters(width=8)
+    weight = feature.fit(fold(["人"]), fold, having(char_vectors=resources.bert)).weight.detach().numpy()
+    words, _, table = read_input_table(resources.bert)
+    (row,) = feature(fold(["杭"]), training=False).rows
+    theirs = table[words.index("杭")]
+    assert weight[row] / np.linalg.norm(weight[row]) == pytest.approx(
+        theirs / np.linalg.norm(theirs), abs=1e-5
+    )
+
+
+BINARY = b"".join(f"{word} ".encode() + struct.pack("<2f", n, 32) + b"\n" for n, word in enumerate("杭州人"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("v.txt", "3 2\n杭 0 32\n州 1 32 \n人 2 32".encode()),
+        ("v.vec", "\ufeff3 2\r\n杭\t0\t32\r\n\r\n州 1.0 3.2e1\r\n人 2 32\r\n".encode()),
+        ("v.bin", b"3 2\n" + BINARY),
+        ("v.bin", b"3 2\n" + BINARY.replace(b"\n", b"")),
+    ],
+)
+def test_word2vec_files(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    words, _, table = read_word2vec(tmp_path / name, limit=2)
+    assert (words, table.tolist()) == (["杭", "州"], [[0, 32], [1, 32]])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("v.txt", "杭 0 1\n".encode(), "starts with a line"),
+        ("v.txt", b"", "starts with a line"),
+        ("v.txt", "2 2\n杭 0 1\n州 1\n".encode(), "entry 2"),
+        ("v.txt", "2 2\n杭 0 1\n州 1 2 3\n".encode(), "entry 2"),
+        ("v.txt", "3 2\n杭 0 1\n".encode(), "ends after 1"),
+        ("v.txt", "1 2\n杭 nan 1\n".encode(), "NaN"),
+        ("v.txt", b"3 2\n" + BINARY, "named .bin"),
+        ("v.bin", b"3 2\n" + BINARY[:-4], "entry 3"),
+    ],
+)
+def test_bad_word2vec_files(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_word2vec(tmp_path / name, limit=10)

@@ -1,0 +1,106 @@
+import pickle
+
+import pytest
+import spacy
+
+from spacy_bigcnn.errors import InputError
+
+
+@pytest.fixture
+def dictionary(nlp):
+    return nlp.get_pipe("ner").dictionary
+
+
+def test_an_entry_acts_at_once_and_can_be_removed(nlp, dictionary, toy):
+    text = "我在望舒智联上班"
+    before = toy.scored(nlp(text))
+    dictionary.add("望舒智联", "ORG")
+    assert toy.scored(nlp(text)) == [(2, 6, "ORG", 1.0)]
+    dictionary.remove("望舒智联")
+    dictionary.add("别的", "ORG")
+    assert toy.scored(nlp(text)) == before
+    with pytest.raises(InputError, match="not in the dictionary"):
+        dictionary.remove("望舒智联")
+
+
+def test_the_longest_entry_wins(nlp, dictionary, toy):
+    for term, label in [("我在青", "PER"), ("青岚", "LOC"), ("青岚科技", "ORG"), ("技上", "LOC")]:
+        dictionary.add(term, label)
+    assert toy.found(nlp("我在青岚科技上班")) == [("青岚科技", "ORG")]
+
+
+def test_entries_are_folded_and_may_hold_spaces_or_a_new_label(nlp, dictionary, toy):
+    dictionary.add("Red Pine 雲", "产品")
+    assert "red pine 云" in dictionary
+    assert toy.found(nlp("林晓舟在ＲＥＤ\u3000pine 云工作。")) == [
+        ("林晓舟", "PER"),
+        ("ＲＥＤ\u3000pine 云", "产品"),
+    ]
+
+
+def test_an_entry_does_not_cut_a_latin_word(nlp, dictionary, toy):
+    dictionary.add("AI", "TOPIC")
+    docs = nlp.pipe(["用mail", "AI", "x", "谈AI2"])
+    assert [sum(ent.label_ == "TOPIC" for ent in doc.ents) for doc in docs] == [0, 1, 0, 1]
+
+
+def test_a_blocked_term_may_be_part_of_a_longer_entity(nlp, dictionary, toy):
+    for term in ("杭州", "白云", "岚科技"):
+        dictionary.block(term)
+    assert ("杭州", "LOC") not in toy.found(nlp("他是杭州人。"))
+    assert toy.found(nlp("他是白云山人。")) == [("白云山", "LOC")]
+    assert toy.found(nlp("她加入青岚科技。")) == [("青岚科技", "ORG")]
+
+
+def test_blocking_everything_leaves_nothing(nlp, dictionary):
+    text = "林晓舟到了"
+    for start in range(len(text)):
+        for end in range(start, len(text)):
+            dictionary.block(text[start : end + 1])
+    assert not nlp(text).ents
+
+
+def test_a_preferred_term_is_taken_only_where_the_model_half_agrees(nlp, dictionary, toy):
+    dictionary.add("长江", "RIVER", prefer=True)
+    dictionary.add("晓舟", "RIVER", prefer=True)
+    dictionary.add("天气", "RIVER", prefer=True)
+    assert toy.found(nlp("林晓舟昨天从长江飞往沈阳。")) == [
+        ("林晓舟", "PER"),
+        ("长江", "RIVER"),
+        ("沈阳", "LOC"),
+    ]
+    assert not nlp("今天天气不错。").ents
+
+
+def test_entries_pass_the_threshold(nlp, dictionary, toy):
+    nlp.get_pipe("ner").threshold = 1.0
+    dictionary.add("长江", "LOC", prefer=True)
+    assert toy.found(nlp("他是长江人。")) == [("长江", "LOC")]
+
+
+def test_a_malformed_line_is_named_and_the_mended_file_is_saved_with_the_pipeline(
+    nlp, dictionary, toy, tmp_path
+):
+    lines = [f"词{n}条\tTERM" for n in range(3000)] + ["杭州\t\tblock", "长江\tRIVER\tprefer", ""]
+    path = tmp_path / "terms.tsv"
+    path.write_text("\n".join([*lines[:499], "没有标签", *lines[500:]]), "utf-8")
+    with pytest.raises(InputError, match=r"terms\.tsv, line 500"):
+        dictionary.load(path)
+    assert len(dictionary) == 0
+    path.write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    dictionary.load(path)
+    nlp("到了")
+    dictionary.add("天气", "TOPIC")
+    nlp.to_disk(tmp_path / "model")
+    for copy in (nlp, spacy.load(tmp_path / "model"), pickle.loads(pickle.dumps(nlp))):
+        assert {("词0条", "TERM"), ("词2999条", "TERM"), ("天气", "TOPIC")} <= {
+            *toy.found(copy("词0条，词2999条，天气"))
+        }
+        assert toy.found(copy("他是长江人。")) == [("长江", "RIVER")]
+        assert ("杭州", "LOC") not in toy.found(copy("他是杭州人。"))
+
+
+def test_a_file_in_another_encoding_is_refused(dictionary, tmp_path):
+    (tmp_path / "terms.tsv").write_bytes("青岚科技\tORG".encode("gb18030"))
+    with pytest.raises(InputError, match="UTF-8"):
+        dictionary.load(tmp_path / "terms.tsv")

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+import torch
+
+from spacy_bigcnn.crf.lattice import Lattice, Posterior
+from spacy_bigcnn.crf.layer import CRF
+from spacy_bigcnn.features.folding import standard_folding
+from spacy_bigcnn.inference.calibration import calibration_error, fit_temperature
+from spacy_bigcnn.inference.compiled import CompiledNetwork
+from spacy_bigcnn.inference.matmul import Affine, affine
+from spacy_bigcnn.inference.runtime import to_tensors
+from spacy_bigcnn.inference.windows import Windows
+from spacy_bigcnn.nn.layout import Layout
+
+MODEL = "components.ner.model"
+fold = standard_folding()
+
+
+@pytest.mark.parametrize("n_rows", [1, 5, 6, 10, 203])
+def test_affine_equals_numpy_and_ignores_the_other_rows(n_rows):
+    rng = np.random.default_rng(n_rows)
+    x, weight, bias = (rng.normal(size=shape).astype(np.float32) for shape in [(n_rows, 37), (70, 37), 70])
+    packed = Affine.pack(weight, bias)
+    result = affine(x, *packed)
+    assert result[:, :70] == pytest.approx(x @ weight.T + bias, abs=1e-4)
+    assert (affine(x[:1], *packed) == result[:1]).all()
+
+
+@pytest.mark.parametrize(
+    ("preset", "overrides"),
+    [("fast", {}), ("mcl", {}), ("mcl", {f"{MODEL}.encoder.depth": 2, f"{MODEL}.width": 10})],
+)
+def test_compiled_network_equals_torch(toy, preset, overrides):
+    tagger = toy.build(preset, toy.overrides[preset] | overrides, steps=3).get_pipe("ner").tagger
+    network = tagger.network.eval()
+    assert CompiledNetwork.supports(network)
+    texts = tagger.folding([text for text, _ in toy.invent(31)])
+    inputs = {name: feature(texts, training=False) for name, feature in tagger.features.items()}
+    expected, _ = network(to_tensors(inputs, network.device), Layout(texts.lengths, network.device))
+    assert tagger.lattice(texts).emissions == pytest.approx(expected.detach().numpy(), abs=1e-4)
+
+
+def test_windows_leave_bigcnn_exact(toy):
+    tagger = toy.build("bigcnn", toy.overrides["bigcnn"]).get_pipe("ner").tagger
+    texts = tagger.folding(["林晓舟昨天从广州飞往沈阳" * 15])
+    whole = tagger.lattice(texts).emissions
+    tagger.window = 7
+    tagger.weights_changed()
+    assert tagger.lattice(texts).emissions == pytest.approx(whole, abs=1e-4)
+
+
+def test_lines_are_read_apart_and_long_lines_by_sentence():
+    texts = fold(["甲。乙\n“丙丙丙。”丁丁！？戊", "", "己"])
+    assert Windows.plan(texts, 8).read(texts).strings() == [
+        "甲。乙",
+        "\n",
+        "“丙丙丙。”",
+        "丁丁!?",
+        "戊",
+        "己",
+    ]
+
+
+def test_overconfident_scores_are_tempered_and_good_ones_left():
+    rng = np.random.default_rng(0)
+    crf = CRF(5)
+    for parameter in crf.parameters():
+        torch.nn.init.zeros_(parameter)
+    emissions = np.zeros((20_000, 5), np.float32)
+    emissions[:, 4] = rng.uniform(0, 4, len(emissions))
+    honest = Lattice(emissions, np.ones_like(emissions, bool), np.arange(len(emissions) + 1), crf.moves())
+    spans = honest.best_spans()
+    correct = rng.random(len(spans)) < Posterior(honest).of_spans(spans)
+    gold = {tuple(span) for span in spans[correct].tolist()}
+    assert fit_temperature(honest, gold) == 1
+    assert fit_temperature(honest.tempered(0.5), gold) == pytest.approx(2, rel=0.13)
+    assert calibration_error(np.array([0.95, 0.95, 0.25, 0.25]), np.array([1, 0, 0, 0])) == pytest.approx(
+        0.35
+    )
