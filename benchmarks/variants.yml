@@ -2,20 +2,25 @@
 # config overrides; `~` stands for `components.ner.model`. Dev is scored once an epoch, and patience is
 # converted to epochs by the preset's eval_frequency: 400 steps for bigcnn, 4,000 for mcl.
 
-# The papers' models at full size. On a CPU they stop early, and MCL takes 8 sentences a batch.
+# The papers' models at full size. On a CPU they stop long before their rates have decayed, so the
+# weights are averaged to make up for it, and MCL takes 8 sentences a batch.
 bigcnn:
   preset: bigcnn
-  cpu: {training.max_epochs: 20, training.patience: 2400}
+  cpu: {training.max_epochs: 14, training.patience: 1600, training.optimizer.average_decay: 0.997}
 mcl:
   preset: mcl
-  cpu: {training.max_epochs: 16, training.patience: 20000, training.batcher.size: 8}
+  cpu:
+    training.max_epochs: 10
+    training.patience: 12000
+    training.batcher.size: 8
+    training.optimizer.average_decay: 0.997
   weibo: {~.encoder.width: 100}
 bigcnn_bert:
   preset: bigcnn_bert
-  cpu: {training.max_epochs: 4}
+  cpu: {training.max_epochs: 4, training.optimizer.average_decay: 0.99}
 mcl_bert:
   preset: mcl_bert
-  cpu: {training.max_epochs: 4}
+  cpu: {training.max_epochs: 4, training.optimizer.average_decay: 0.99}
   weibo: {~.encoder.width: 100}
 bert_crf:
   like: mcl_bert
@@ -31,7 +36,7 @@ bert_crf:
 bigcnn-64:
   like: bigcnn
   set: {~.width: 64, ~.mixed_precision: false}
-  cpu: {training.max_epochs: 14, training.patience: 1600}
+  cpu: {training.max_epochs: 10, training.optimizer.average_decay: 0.997}
 bilstm-64:
   like: bigcnn-64
   set: {~.encoder: {"@layers": spacy-bigcnn.BiLSTM.v1, width: 64}}
@@ -59,11 +64,12 @@ bigcnn-64-radical:
     ~.features.glyphs: null
     ~.features.radicals: {"@layers": spacy-bigcnn.Radicals.v1, width: 20}
 
-# MCL's Table 3 and Figure 3, with word vectors reduced to 64 in place of 300.
+# MCL's Table 3 and Figure 3, with the word vectors and the BiLSTM reduced to 64.
 mcl-64:
   like: mcl
-  set: {~.features.lexicon.width: 64}
-  cpu: {training.max_epochs: 10, training.patience: 12000, training.batcher.size: 8}
+  set: {~.features.lexicon.width: 64, ~.encoder.width: 64}
+  weibo: {}
+  cpu: {training.max_epochs: 8, training.batcher.size: 8, training.optimizer.average_decay: 0.997}
 mcl-64-no-ccl:
   like: mcl-64
   set: {~.losses.ccl: null}

@@ -60,30 +60,3 @@ class Characters(Feature):
         self._rows[self._codes] = _SPARE_ROWS + np.arange(len(self._codes))
         if self.fold_digits:
             self._rows[ord("0") : ord("9") + 1] = self._rows[ord("0")]
-
-
-@dataclass
-class Bigrams(Feature):
-    """A vector for the pair that each character starts, hashed into `rows`."""
-
-    width: int
-    rows: int
-    drop: float = 0.0
-
-    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
-        return self.embedding()
-
-    def embedding(self) -> TableEmbedding:
-        return TableEmbedding(rows=self.rows, width=self.width, drop=self.drop)
-
-    def __call__(self, texts: Texts, *, training: bool) -> Bags:
-        following = np.empty(len(texts.codes), np.int64)
-        following[:-1] = texts.codes[1:]
-        following[texts.offsets[1:] - 1] = 0
-        return Bags.single((following * 1_000_003 + texts.codes) * 2_654_435 % 2_147_483_647 % self.rows)
-
-    def state(self) -> State:
-        return {}
-
-    def load(self, state: State) -> None:
-        pass

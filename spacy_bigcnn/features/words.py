@@ -14,44 +14,49 @@ from .vectors import SCALE
 
 @dataclass
 class Words(Feature):
-    """The vector of the word that holds each character (BiGCNN, eq. 3)."""
+    """The vector of the word that holds each character (BiGCNN, eq. 3).
+
+    Words that share a pretrained vector, as in spaCy's pruned tables, are fine-tuned together.
+    """
 
     width: int
 
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TunedEmbedding:
         vectors = resources.word_vectors()
         self._segmenter = resources.segmenter()
-        self._pretrained, self._rows = Trie(folding(vectors.words)), np.append(vectors.rows + 1, 0)
-        self._seen = Trie(folding(sorted(set(self._segmenter(texts, remember=True).strings()))))
+        seen = folding(sorted(set(self._segmenter(texts, remember=True).strings())))
+        pretrained = folding(vectors.words)
+        ids = Trie(pretrained).ids(seen)
+        lacking = seen.select(ids < 0)
+        self._trie = Trie(pretrained + lacking)
+
+        seen_rows = np.unique(vectors.rows[ids[ids >= 0]])
+        tuned_rows = np.zeros(len(vectors.table), np.int32)
+        tuned_rows[seen_rows] = 1 + len(lacking) + np.arange(len(seen_rows))
+        # For each word, its row in either table. The last column serves an unknown word's id, -1.
+        self._rows = np.zeros((2, len(self._trie) + 1), np.int32)
+        self._rows[:, : len(pretrained)] = vectors.rows + 1, tuned_rows[vectors.rows]
+        self._rows[1, len(pretrained) : -1] = 1 + np.arange(len(lacking))
+
         embedding = self.embedding()
         table = vectors.resized(self.width)
         embedding.pretrained.data[1:] = torch.from_numpy(table[: len(embedding.pretrained) - 1])
         # Training words without a vector start uniform, as in Ma and Hovy 2016.
-        lacking = torch.from_numpy(np.flatnonzero(self._pretrained.ids(self._seen.words) < 0) + 1)
-        embedding.change.data[lacking] = torch.empty(len(lacking), self.width).uniform_(-1, 1) * (
-            SCALE * 3**0.5
-        )
+        embedding.change.data[1 : 1 + len(lacking)].uniform_(-SCALE * 3**0.5, SCALE * 3**0.5)
         return embedding
 
     def embedding(self) -> TunedEmbedding:
-        return TunedEmbedding(
-            pretrained_rows=int(self._rows.max()) + 1, tuned_rows=len(self._seen) + 1, width=self.width
-        )
+        pretrained_rows, tuned_rows = (self._rows.max(axis=1) + 1).tolist()
+        return TunedEmbedding(pretrained_rows=pretrained_rows, tuned_rows=tuned_rows, width=self.width)
 
-    def __call__(self, texts: Texts, *, training: bool) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, texts: Texts, *, training: bool) -> list[np.ndarray]:
         words = self._segmenter(texts, remember=training)
-        # An unknown word's id, -1, leads to row 0 of both tables.
-        pretrained, tuned = self._rows[self._pretrained.ids(words)], self._seen.ids(words) + 1
-        return np.repeat(pretrained, words.lengths).astype(np.int64), np.repeat(tuned, words.lengths)
+        return list(self._rows[:, np.repeat(self._trie.ids(words), words.lengths)].astype(np.int64))
 
     def state(self) -> State:
-        return {
-            **self._pretrained.state("pretrained"),
-            **self._seen.state("seen"),
-            "rows": self._rows.astype(np.int32),
-            "segmenter": np.frombuffer(self._segmenter.serialized, np.uint8),
-        }
+        segmenter = np.frombuffer(self._segmenter.serialized, np.uint8)
+        return self._trie.state("words") | {"rows": self._rows, "segmenter": segmenter}
 
     def load(self, state: State) -> None:
-        self._pretrained, self._seen = Trie.from_state(state, "pretrained"), Trie.from_state(state, "seen")
-        self._rows, self._segmenter = state["rows"], Segmenter(state["segmenter"].tobytes())
+        self._trie, self._rows = Trie.from_state(state, "words"), state["rows"]
+        self._segmenter = Segmenter(state["segmenter"].tobytes())

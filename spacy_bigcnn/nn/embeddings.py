@@ -18,10 +18,9 @@ class Bags(NamedTuple):
     weights: np.ndarray  # float32
 
     @classmethod
-    def single(cls, rows: np.ndarray, weights: np.ndarray | None = None) -> "Bags":
+    def single(cls, rows: np.ndarray) -> "Bags":
         """One row a bag."""
-        weights = np.ones(len(rows), np.float32) if weights is None else weights.astype(np.float32)
-        return cls(rows, np.arange(len(rows) + 1), weights)
+        return cls(rows, np.arange(len(rows) + 1), np.ones(len(rows), np.float32))
 
 
 class Embedding(nn.Module):

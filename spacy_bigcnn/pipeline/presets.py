@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from confection import ConfigValidationError
+from spacy.language import DEFAULT_CONFIG
 from thinc.api import Config
 
 from ..errors import InputError
@@ -46,6 +47,10 @@ def make_config(
                 raise InputError(f"--{name}: the config has no section [{'.'.join(sections)}].")
         if sections == ["paths"] and key not in block:
             raise InputError(f"The preset {preset} does not use --{key.replace('_', '-')}.")
+        # spaCy checks the arguments of registered functions, but passes over a misspelt plain setting.
+        is_plain = len(sections) == 1 and sections[0] in ("nlp", "system", "training")
+        if not sections or (is_plain and key not in block and key not in DEFAULT_CONFIG[sections[0]]):
+            raise InputError(f"--{name} is neither an option nor a setting of the config.")
         block[key] = value
     return config
 

@@ -34,7 +34,7 @@ def train(
     gpu_id: int = -1,
     chosen: Collection[str] = (),
     deadline: float = math.inf,
-    stdout: IO = sys.stdout,
+    stdout: IO | None = None,
 ) -> Progress:
     """Train into `output/model-best`, going on from `output`'s checkpoint if it has one.
 
@@ -80,7 +80,7 @@ def train(
         annotating_components=training["annotating_components"],
         before_update=training["before_update"],
     )
-    log, close_log = training["logger"](nlp, stdout, sys.stderr)
+    log, close_log = training["logger"](nlp, stdout or sys.stdout, sys.stderr)
     started, losses = time.monotonic() - progress.seconds, {}
 
     def review(info: dict[str, Any]) -> None:

@@ -124,10 +124,10 @@ def test_threads_and_pickles_give_the_same_results(nlp, toy):
 
 def test_a_memory_zone_keeps_nothing_and_loses_no_label(nlp, toy):
     nlp.get_pipe("ner").dictionary.add("天气", "话题")
-    sizes = len(nlp.vocab), len(nlp.vocab.strings)
+    sizes = len(list(nlp.vocab)), len(nlp.vocab.strings)
     for seed in range(2):
         with nlp.memory_zone():
             list(nlp.pipe(arbitrary_texts(seed)))
             assert toy.found(nlp("青岚科技聘请林晓舟。")) == [("青岚科技", "ORG"), ("林晓舟", "PER")]
             assert toy.found(nlp("今天天气不错。")) == [("天气", "话题")]
-        assert (len(nlp.vocab), len(nlp.vocab.strings)) == sizes
+        assert (len(list(nlp.vocab)), len(nlp.vocab.strings)) == sizes

@@ -1,0 +1,87 @@
+"""The baseline for the papers' presets: the same weights in ordinary torch modules, on padded,
+length-sorted batches, decoded by pytorch-crf."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torchcrf
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+
+from spacy_bigcnn.inference.runtime import to_tensors
+from spacy_bigcnn.nn.encoders.bigcnn import BiGCNN, GatedStack
+from spacy_bigcnn.tagger import Tagger
+
+
+class PlainStack(nn.Module):
+    def __init__(self, stack: GatedStack) -> None:
+        super().__init__()
+        self.gates, self.layers, self.paddings = stack.gates, nn.ModuleList(), []
+        for convolutions in stack.convolutions:
+            step, layer = convolutions.shifts[1], nn.ModuleList()
+            for size, kernel in enumerate(convolutions.kernels, start=1):
+                width = kernel.out_features
+                layer.append(nn.Conv1d(width, width, size, dilation=abs(step)))
+                taps = kernel.weight.data.view(width, size, width).transpose(1, 2)
+                layer[-1].weight.data = (taps.flip(2) if step < 0 else taps).contiguous()
+                layer[-1].bias.data = kernel.bias.data
+            self.layers.append(layer)
+            self.paddings.append([(-step * k, 0) if step < 0 else (0, step * k) for k in range(len(layer))])
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        for layer, paddings, gate in zip(self.layers, self.paddings, self.gates):
+            channels = (x * mask[:, :, None]).transpose(1, 2)
+            convolved = [
+                conv(F.pad(channels, pad)).transpose(1, 2).flatten(0, 1) for conv, pad in zip(layer, paddings)
+            ]
+            x = gate(x.flatten(0, 1), convolved).view(x.shape)
+        return x
+
+
+class PlainTagger(nn.Module):
+    def __init__(self, tagger: Tagger) -> None:
+        super().__init__()
+        self.tagger, self.network = tagger, tagger.network
+        encoder = self.network.encoder
+        if isinstance(encoder, BiGCNN):
+            self.stacks = nn.ModuleList(map(PlainStack, encoder.stacks))
+        else:
+            self.lstm = nn.LSTM(encoder.forwards[0].input_size, encoder.output_width // 2, bidirectional=True)
+            for plain, own in zip(self.lstm.parameters(), encoder.parameters(), strict=True):
+                plain.data = own.data
+        self.crf = torchcrf.CRF(self.network.crf.num_tags, batch_first=True)
+        scores = self.network.crf.move_scores().detach().clamp(min=-1e4)
+        for parameter, part in zip(
+            self.crf.parameters(), (scores[-1, :-1], scores[:-1, -1], scores[:-1, :-1])
+        ):
+            parameter.data = part.clone()
+
+    def forward(self, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """Padded emissions and their mask."""
+        folded, network = self.tagger.folding(texts), self.network
+        inputs = {
+            name: feature(folded, training=self.training) for name, feature in self.tagger.features.items()
+        }
+        tensors = to_tensors(inputs, network.device)
+        x = network.narrowing(
+            torch.cat([embed(*tensors[name]) for name, embed in network.embeddings.items()], 1)
+        )
+        lengths = folded.lengths.tolist()
+        x = pad_sequence(list(x.split(lengths)), batch_first=True)
+        mask = torch.from_numpy(np.arange(x.shape[1]) < folded.lengths[:, None]).to(x.device)
+        if hasattr(self, "stacks"):
+            hidden = torch.cat([stack(x, mask) for stack in self.stacks], dim=2)
+        else:
+            packed = pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False)
+            hidden = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0]
+        return network.output(hidden), mask
+
+    @torch.inference_mode()
+    def tag(self, texts: Sequence[str], batch_size: int) -> list[list[int]]:
+        """The paths, for the texts from shortest to longest."""
+        self.eval()
+        texts = sorted(texts, key=len)
+        batches = (texts[n : n + batch_size] for n in range(0, len(texts), batch_size))
+        return [path for batch in batches for path in self.crf.decode(*self(batch))]
