@@ -1,6 +1,80 @@
 title: "Chinese named entity recognition with spacy-bigcnn"
 description: "Convert a public corpus, then train, evaluate and package a pipeline on it."
 
+# Override any of these: python -m spacy project run all . --vars.dataset weibo
+vars:
+  dataset: "resume"  # resume, weibo, msra, ontonotes, cluener, uner or sample
+  preset: "fast"
+  gpu_id: -1
+  source: ""  # a local folder to read in place of the downloads; ontonotes needs one
+  options: ""  # more options for the command, such as "--vectors zh_core_web_md"
+
+directories: ["corpus", "training", "metrics", "packages"]
+
+workflows:
+  all: [convert, train, evaluate, package]
+  reproduce: [convert-all, train-variants, report]
+  ready: [convert-all, train-ready]
+
+commands:
+  - name: convert
+    help: "Fetch or read the dataset, check its sums, and write DocBins"
+    script:
+      - "python scripts/prepare.py ${vars.dataset} --output corpus/${vars.dataset} --source '${vars.source}'"
+
+  - name: train
+    help: "Train the preset, choosing the best model on dev"
+    script:
+      - >-
+        python -m spacy_bigcnn train corpus/${vars.dataset}/train.spacy --dev corpus/${vars.dataset}/dev.spacy
+        --preset ${vars.preset} --gpu-id ${vars.gpu_id} --output training/${vars.dataset}-${vars.preset}
+        --overwrite ${vars.options}
+    deps:
+      - "corpus/${vars.dataset}/train.spacy"
+      - "corpus/${vars.dataset}/dev.spacy"
+      - "configs/${vars.preset}.cfg"
+    outputs: ["training/${vars.dataset}-${vars.preset}/model-best"]
+
+  - name: evaluate
+    help: "Score the model on the test set"
+    script:
+      - >-
+        python -m spacy_bigcnn evaluate training/${vars.dataset}-${vars.preset}/model-best
+        corpus/${vars.dataset}/test.spacy --train corpus/${vars.dataset}/train.spacy --gpu-id ${vars.gpu_id}
+        --output metrics/${vars.dataset}-${vars.preset}.json --report metrics/${vars.dataset}-${vars.preset}.html
+    deps: ["training/${vars.dataset}-${vars.preset}/model-best"]
+
+  - name: package
+    help: "Build a wheel of the model"
+    script:
+      - >-
+        python -m spacy package training/${vars.dataset}-${vars.preset}/model-best packages
+        --name ${vars.dataset}_${vars.preset} --version 0.1.0 --build wheel --force
+    deps: ["training/${vars.dataset}-${vars.preset}/model-best"]
+
+  - name: convert-all
+    help: "Convert every corpus that needs no licence"
+    script:
+      - "python scripts/prepare.py resume --output corpus/resume --source '${vars.source}'"
+      - "python scripts/prepare.py weibo --output corpus/weibo --source '${vars.source}'"
+      - "python scripts/prepare.py msra --output corpus/msra --source '${vars.source}'"
+      - "python scripts/prepare.py cluener --output corpus/cluener --source '${vars.source}'"
+      - "python scripts/prepare.py uner --output corpus/uner --source '${vars.source}'"
+      - "python scripts/prepare.py sample --output corpus/sample --source '${vars.source}'"
+      - "python scripts/prepare.py wikipedia --output corpus/wikipedia --source '${vars.source}'"
+
+  - name: train-variants
+    help: "Train datasets × variants × seeds; see benchmarks/reproduce.py --help for the options"
+    script: ["python benchmarks/reproduce.py --gpu-id ${vars.gpu_id} ${vars.options}"]
+
+  - name: report
+    help: "Rewrite the docs' tables and plots from benchmarks/results"
+    script: ["python benchmarks/report.py"]
+
+  - name: train-ready
+    help: "Train the pipeline that ships in the package"
+    script: ["python scripts/ready.py --gpu-id ${vars.gpu_id} ${vars.options}"]
+
 # scripts/prepare.py fetches the files of the chosen dataset and checks them against these sums.
 assets:
   - dest: "assets/downloads/resume/train.char.bmes"

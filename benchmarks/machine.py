@@ -1,5 +1,13 @@
-import platform
+"""What the benchmarks share: where results go, the hardware's name, and a fair stopwatch."""
+
+import json
+import statistics
+import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+RESULTS = Path(__file__).with_name("results")
 
 
 def hardware(gpu_id: int = -1) -> str:
@@ -7,9 +15,33 @@ def hardware(gpu_id: int = -1) -> str:
 
     if gpu_id >= 0:
         return torch.cuda.get_device_name(gpu_id)
-    capabilities = torch.cpu.get_capabilities()
-    name = capabilities.get("cpu_name") or platform.processor()
-    return f"{name} ({torch.backends.cpu.get_cpu_capability()})"
+    return f"{torch.cpu.get_capabilities()['cpu_name']} ({torch.backends.cpu.get_cpu_capability()})"
 
 
-RESULTS = Path(__file__).with_name("results")
+def save(name: str, section: str, figures: Any, *, folder: Path = RESULTS, gpu_id: int = -1) -> None:
+    """Replace one section of a results file, and print it."""
+    path = folder / f"{name}.json"
+    stored = json.loads(path.read_text("utf-8")) if path.exists() else {}
+    stored |= {"hardware": hardware(gpu_id), section: figures}
+    folder.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", "utf-8")
+    print(section, json.dumps(figures, ensure_ascii=False), flush=True)
+
+
+def seconds(work: Callable[..., Any], *arguments: Any) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def race(
+    runners: Mapping[str, Callable[[Sequence[str]], Any]], texts: Sequence[str], rounds: int = 3
+) -> dict[str, int]:
+    """Characters a second. The texts are cut into a warm-up part and `rounds` timed ones, so that no
+    runner meets a text twice. The runners take turns on each part, and the median counts."""
+    parts = [texts[n :: rounds + 1] for n in range(rounds + 1)]
+    speeds: dict[str, list[float]] = {name: [] for name in runners}
+    for part in parts:
+        for name, run in runners.items():
+            speeds[name].append(sum(map(len, part)) / seconds(run, part))
+    return {name: round(statistics.median(measured[1:])) for name, measured in speeds.items()}

@@ -2,10 +2,13 @@
 length-sorted batches, decoded by pytorch-crf."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
 import torchcrf
+from machine import race
+from spacy.language import Language
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
@@ -85,3 +88,18 @@ class PlainTagger(nn.Module):
         texts = sorted(texts, key=len)
         batches = (texts[n : n + batch_size] for n in range(0, len(texts), batch_size))
         return [path for batch in batches for path in self.crf.decode(*self(batch))]
+
+
+def race_against_plain(nlp: Language, texts: Sequence[str]) -> dict[str, int]:
+    """Characters a second for `nlp.pipe`, and for the plain modules at their best batch size."""
+    tagger = nlp.get_pipe("ner").tagger
+    plain = PlainTagger(tagger).to(tagger.device).eval()
+    with torch.inference_mode():
+        padded, mask = plain(texts[:8])
+    own = tagger.lattice(tagger.folding(texts[:8])).emissions * tagger.temperature
+    np.testing.assert_allclose(padded[mask].numpy(force=True), own, atol=0.02 * np.abs(own).max())
+    sizes = (16, 32, 64) if tagger.device.type == "cpu" else (64, 256, 1024)
+    runners = {size: partial(plain.tag, batch_size=size) for size in sizes}
+    speeds = race({"ours": lambda part: [doc.ents for doc in nlp.pipe(part)], **runners}, texts)
+    best = max(sizes, key=speeds.__getitem__)
+    return {"ours": speeds["ours"], "plain": speeds[best], "plain batch": best}

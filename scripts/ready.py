@@ -8,13 +8,9 @@ enough of both to tell from a sentence's style which convention holds.
 
 import argparse
 import random
-import shutil
 from pathlib import Path
 
-import spacy
-
 from spacy_bigcnn.corpus import Record, read_corpus, write_docbin
-from spacy_bigcnn.features.wordclasses import read_jieba
 from spacy_bigcnn.pipeline.loading import READY_PATH, load_pipeline, use_gpu
 from spacy_bigcnn.pipeline.presets import make_config
 from spacy_bigcnn.pipeline.teaching import Teacher, label_text, split_raw_text

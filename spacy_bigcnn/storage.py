@@ -79,7 +79,7 @@ def _parse_manifest(content: bytes, name: str) -> dict:
         is_newer = is_whole = False
     if is_newer:
         raise InputError(
-            f"{name} is in format {manifest['format']}, and this spacy-bigcnn reads up to {FORMAT_VERSION}: upgrade it."
+            f"{name} is in format {manifest['format']}, newer than this spacy-bigcnn's: upgrade it."
         )
     if not is_whole:
         raise InputError(f"{name} is damaged.")

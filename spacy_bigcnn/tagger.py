@@ -16,15 +16,18 @@ from .inference.calibration import fit_temperature
 from .inference.constraints import Given, build_mask
 from .inference.decoding import Prediction, decode
 from .inference.dictionary import Dictionary
-from .inference.runtime import Runtime, to_tensors
+from .inference.runtime import BATCH_CHARACTERS, Runtime, to_tensors
 from .inference.windows import Windows
 from .nn.contrastive import ContrastiveLoss
 from .nn.embeddings import Embedding
 from .nn.encoders import Encoder
+from .nn.inheriting import inherit
 from .nn.layout import Layout
 from .nn.network import Network
 from .samples import Sample
 from .tags import count_tags
+
+_NOT_FITTED = "The `ner` pipe has no weights: train it, or call nlp.initialize() with examples."
 
 
 @dataclass(eq=False)
@@ -37,6 +40,7 @@ class Tagger:
     width: int | None = None
     window: int = 256
     mixed_precision: bool = False
+    int8: bool = True
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
 
     def __post_init__(self) -> None:
@@ -54,13 +58,22 @@ class Tagger:
     @property
     def network(self) -> Network:
         if self._network is None:
-            raise InputError(
-                "The `ner` pipe has no weights: train it, or call nlp.initialize() with examples."
-            )
+            raise InputError(_NOT_FITTED)
         return self._network
 
+    @property
+    def folding(self) -> Folding:
+        if self.dictionary.folding is None:
+            raise InputError(_NOT_FITTED)
+        return self.dictionary.folding
+
+    @property
+    def batch_characters(self) -> int:
+        """Enough text at once to sort by length, and few enough Docs not to wake the garbage collector."""
+        return 4 * BATCH_CHARACTERS[self.device.type]
+
     def assemble(self, folding: Folding, embeddings: Mapping[str, Embedding]) -> None:
-        self.folding = self.dictionary.folding = folding
+        self.dictionary.folding = folding
         self._network = Network(
             embeddings=embeddings,
             projections={name: f.projection for name, f in self.features.items() if f.projection},
@@ -87,7 +100,7 @@ class Tagger:
                 embeddings[name] = feature.fit(windows, folding, resources)
         self.assemble(folding, embeddings)
         if start:
-            self.network.inherit(start.network)
+            inherit(self.network, start.network)
 
     def add_labels(self, labels: Iterable[str]) -> None:
         if new := sorted(set(labels) - set(self.labels)):
@@ -153,7 +166,9 @@ class Tagger:
     def lattice(self, texts: Texts, given: Mapping[int, Given] | None = None) -> Lattice:
         runtime = self._runtime
         if runtime is None:
-            runtime = Runtime(self.network, self.features, window=self.window, temperature=self.temperature)
+            runtime = Runtime(
+                self.network, self.features, window=self.window, temperature=self.temperature, int8=self.int8
+            )
             self._runtime = runtime
         allowed = build_mask(texts, self.labels, given or {})
         return Lattice(runtime.emissions(texts), allowed, texts.offsets, runtime.moves)
@@ -167,7 +182,6 @@ class Tagger:
         candidates_above: float | None = None,
     ) -> list[Prediction]:
         """`given` is by index in `texts`; its entities come back among the predicted ones."""
-        _ = self.network
         folded = self.folding(texts)
         return decode(
             self.lattice(folded, given),

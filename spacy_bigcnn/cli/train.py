@@ -70,7 +70,9 @@ def train(
             "font": font,
             "bert": bert,
         }
-        overrides = {f"paths.{name}": value for name, value in resources.items() if value is not None}
+        overrides: dict[str, Any] = {
+            f"paths.{name}": value for name, value in resources.items() if value is not None
+        }
         overrides |= {"system.seed": seed, **parse_overrides(context.args)}
         make_config(preset, overrides, source=start)  # Fails, if it will, before the corpus is read.
         reading = {"format": format, "encoding": encoding, "only": parse_labels(only)}

@@ -29,6 +29,7 @@ class Feature(ABC):
     """Settings from the config, then state from `fit` or `load`, then a function of folded text."""
 
     projection: int | None = None  # a width to map the embedding to
+    requirements: Sequence[str] = ()  # what tagging needs beyond a plain install
 
     @abstractmethod
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> Embedding:

@@ -34,6 +34,8 @@ class Bert(Feature):
 
     frozen: bool = False
 
+    requirements = ("transformers>=5.27",)
+
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> BertEmbedding:
         tokenizer, transformer = load_pretrained(resources.bert)
         config = transformer.config

@@ -50,7 +50,7 @@ def _slot(edges: np.ndarray, edge: int) -> int:
     scattered = (np.uint64(edge) * _SCATTER) >> np.uint64(32)
     slot = np.int64((scattered * np.uint64(len(edges))) >> np.uint64(32))
     while edges[slot] != edge and edges[slot] != 0:
-        slot = slot + 1 if slot + 1 < len(edges) else 0
+        slot = slot + 1 if slot + 1 < len(edges) else np.int64(0)
     return slot  # type: ignore[return-value]
 
 

@@ -11,7 +11,6 @@ from tqdm import tqdm
 
 from ..errors import InputError
 
-
 SCALE = 0.3
 """The size of a pretrained vector's elements, so that vectors from any source suit one recipe."""
 

@@ -8,11 +8,11 @@ from ..features.base import Feature
 from ..features.texts import Texts, ranges
 from ..nn.layout import Layout
 from ..nn.network import Network
+from . import quantized
 from .compiled import CompiledNetwork
 from .windows import Windows
 
-# Characters a batch: on a CPU, what keeps the activations in cache.
-_BUDGET = {"cpu": 2_048, "cuda": 32_768}
+BATCH_CHARACTERS = {"cpu": 2_048, "cuda": 32_768}  # On a CPU, what keeps the activations in cache.
 
 
 def to_tensors(inputs: Mapping[str, Sequence[np.ndarray]], device: torch.device) -> dict[str, list[Tensor]]:
@@ -26,9 +26,16 @@ class Runtime:
     """Computes emissions with the network's weights as they are now. Threads may share it."""
 
     def __init__(
-        self, network: Network, features: Mapping[str, Feature], *, window: int, temperature: float
+        self,
+        network: Network,
+        features: Mapping[str, Feature],
+        *,
+        window: int,
+        temperature: float,
+        int8: bool,
     ) -> None:
-        self._network = network.eval()
+        network.eval()
+        self._network = quantized.quantize(network) if int8 and quantized.supports(network) else network
         self._features = features
         self._window = window
         self._temperature = temperature
@@ -41,7 +48,7 @@ class Runtime:
             emissions = _to_array(self._run(texts))
         else:
             emissions = np.empty((len(texts.codes), self._network.crf.num_tags), np.float32)
-            batches = windows.batches(_BUDGET[self._network.device.type])
+            batches = windows.batches(BATCH_CHARACTERS[self._network.device.type])
             # All batches are queued before any is fetched, so a GPU works while features are prepared.
             results = [self._run(batch.read(texts)) for batch in batches]
             for batch, result in zip(batches, results):

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from ..crf.layer import CRF
-from ..errors import InputError
 from .basics import dropout, linear
 from .contrastive import ContrastiveLoss, Pass
 from .embeddings import Embedding
@@ -34,7 +33,8 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         widths = {name: embedding.width for name, embedding in embeddings.items()}
-        total = sum({**widths, **projections}.values())
+        self.input_widths = {**widths, **projections}
+        total = sum(self.input_widths.values())
         width = width or total
         self.embeddings = nn.ModuleDict(embeddings)
         self.projections = nn.ModuleDict({name: linear(widths[name], to) for name, to in projections.items()})
@@ -78,16 +78,3 @@ class Network(nn.Module):
             for known, grown in zip(old.parameters(), new.to(self.device).parameters()):
                 grown[tuple(map(slice, known.shape))] = known
         self.output, self.crf = output, crf
-
-    @torch.no_grad()
-    def inherit(self, other: "Network") -> None:
-        """Take the weights of every part that `other` has too, apart from those of its labels."""
-        theirs = other.state_dict()
-        for name, weight in self.state_dict().items():
-            if name in theirs and not name.startswith(("output.", "crf.")):
-                if weight.shape != theirs[name].shape:
-                    raise InputError(
-                        f"The starting pipeline's {name} is of another size than this config asks for. "
-                        "To change sizes, train from scratch: --initialize.components.ner.start null"
-                    )
-                weight.copy_(theirs[name])

@@ -19,9 +19,9 @@ class GlyphEmbedding(Embedding):
     def forward(self, bitmaps: Tensor, which: Tensor) -> Tensor:
         """(distinct, side, side), (chars,) -> (chars, width)"""
         # A binary bitmap has at most 512 kinds of patch, and the maximum depends only on which occur.
-        side = bitmaps.shape[1] - 2
-        rows = sum(bitmaps[:, :, n : n + side].short() << n for n in range(3))
-        kinds = sum(rows[:, n : n + side] << 3 * n for n in range(3)).flatten(1).long()
+        pixels = bitmaps.short()
+        rows = pixels[:, :, :-2] + 2 * pixels[:, :, 1:-1] + 4 * pixels[:, :, 2:]
+        kinds = (rows[:, :-2] + 8 * rows[:, 1:-1] + 64 * rows[:, 2:]).flatten(1).long()
         absent = torch.full((len(bitmaps), 512), -torch.inf, device=bitmaps.device).scatter_(1, kinds, 0)
         patches = (
             torch.arange(512, device=bitmaps.device)[:, None] >> torch.arange(9, device=bitmaps.device)

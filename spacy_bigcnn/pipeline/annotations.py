@@ -73,10 +73,10 @@ def _split_tokens(doc: Doc, cuts: list[int], starts: np.ndarray) -> None:
             pieces = [token.text[start:end] for start, end in pairwise([0, *places, len(token)])]
             retokenizer.split(token, pieces, heads=[(token, n) for n in range(len(pieces))])
     # A new piece starts as a copy of whichever token held its place.
-    doc.from_array(["ENT_ID", "ENT_KB_ID"], np.zeros((len(doc), 2), np.uint64))
+    doc.from_array(["ENT_ID", "ENT_KB_ID"], np.zeros((len(doc), 2), np.uint64))  # type: ignore[arg-type]
     doc.set_ents(
-        [doc.char_span(start, end, label, kb_id, span_id=id_) for start, end, label, kb_id, id_ in earlier],
-        blocked=[doc.char_span(start, end) for start, end, _ in blocked],
+        [span for *ent, id_ in earlier if (span := doc.char_span(*ent, span_id=id_))],
+        blocked=[span for start, end, _ in blocked if (span := doc.char_span(start, end))],
         default="missing",
     )
 
@@ -87,8 +87,8 @@ def write_entities(doc: Doc, entities: Sequence["Scored"], *, beside_others: boo
         missing = [doc[i : i + 1] for i in np.flatnonzero(doc.to_array(ENT_IOB) == 0).tolist()]
         doc.set_ents([], outside=missing, default="unmodified")
     doc.set_ents(spans, default="unmodified" if beside_others else "outside")
-    for start, end, label, score in entities:
-        doc.user_data["._.", SCORE, start, end] = score
+    for start, end, _, score in entities:  # What `span._.score = score` does, at a tenth of the cost.
+        doc.user_data["._.", SCORE, start, end] = score  # type: ignore[index]
 
 
 def write_candidates(doc: Doc, candidates: Sequence["Scored"], *, key: str) -> None:

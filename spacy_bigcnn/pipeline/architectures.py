@@ -28,6 +28,7 @@ def make_tagger(
     width: int | None = None,
     window: int = 256,
     mixed_precision: bool = False,
+    int8: bool = True,
 ) -> Model:
     """A feature or loss set to null is left out."""
     # Sorted, since saving a config reorders its sections and the order fixes the input's columns.
@@ -42,6 +43,7 @@ def make_tagger(
         width=width,
         window=window,
         mixed_precision=mixed_precision,
+        int8=int8,
         device=torch.device("cuda", ops.device_id) if ops.device_type == "gpu" else torch.device("cpu"),
     )
     return Model("bigcnn_tagger", _forward, shims=[TaggerShim(tagger)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from .shim import TaggerShim
 
 CANDIDATES = "candidates"
-
-_MOST_CHARACTERS = 32_768  # of the Docs that `pipe` tags at once
 
 
 @Language.factory(
@@ -120,7 +118,7 @@ class Recognizer(TrainablePipe):
             self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        for docs in _batches(stream, batch_size):
+        for docs in _batches(stream, batch_size, self.tagger.batch_characters):
             try:
                 self.set_annotations(docs, self.predict(docs))
             except Exception as error:
@@ -180,6 +178,14 @@ class Recognizer(TrainablePipe):
         resources = Resources(vectors, most_vectors, char_vectors, lexicon, segmenter, font, bert)
         texts = [sample.text for sample in samples]
         self.tagger.fit(texts, resources, start=load_tagger(start) if start else None)
+        self._was_trained = False
+        if nlp is not None:
+            self.declare_requirements(nlp)
+
+    def declare_requirements(self, nlp: Language) -> None:
+        """`spacy package` finds our distribution by itself, but not its extras."""
+        needed = {need for feature in self.tagger.features.values() for need in feature.requirements}
+        nlp.meta["requirements"] = sorted(needed.union(nlp.meta.get("requirements", ())))
 
     def prepare_update(self) -> None:
         """A loaded model keeps a copy of itself, so that partly annotated data does not erase its labels."""
@@ -243,12 +249,12 @@ def _register_score() -> None:
         Span.set_extension(annotations.SCORE, default=None)
 
 
-def _batches(docs: Iterable[Doc], most_docs: int) -> Iterator[list[Doc]]:
+def _batches(docs: Iterable[Doc], most_docs: int, most_tokens: int) -> Iterator[list[Doc]]:
     batch, size = [], 0
     for doc in docs:
         batch.append(doc)
         size += len(doc)
-        if len(batch) >= most_docs or size >= _MOST_CHARACTERS:
+        if len(batch) >= most_docs or size >= most_tokens:
             yield batch
             batch, size = [], 0
     if batch:

@@ -40,7 +40,7 @@ def make_config(
         config["initialize"]["components"] = {}
     for name, value in overrides.items():
         *sections, key = name.split(".")
-        block = config
+        block: Any = config
         for section in sections:
             block = block.get(section)
             if not isinstance(block, dict):

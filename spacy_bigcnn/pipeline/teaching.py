@@ -54,7 +54,7 @@ class Teacher:
         self.labels = {renames.get(label, label) for label in own} & set(labels)
         if not self.labels:
             raise InputError(
-                f"The teacher's labels ({', '.join(sorted(own)) or 'none'}) are not those of the training data "
+                f"The teacher's labels ({', '.join(sorted(own)) or 'none'}) are not the training data's "
                 f"({', '.join(sorted(labels))}); see --label-map."
             )
         self._ours = recognizers(nlp)
@@ -154,7 +154,8 @@ def _reference(nlp: Language, row: Mapping[str, Any]) -> Doc:
         return doc
     doc.set_ents([span for entity in row["entities"] if (span := doc.char_span(*entity))])
     for start, end in row["unknown"]:
-        doc.set_ents([], missing=[doc.char_span(start, end, alignment_mode="expand")], default="unmodified")
+        if span := doc.char_span(start, end, alignment_mode="expand"):
+            doc.set_ents([], missing=[span], default="unmodified")
     if "only" in row:
         doc.user_data[ANNOTATED_LABELS] = row["only"]
     return doc

@@ -61,7 +61,9 @@ def train(
 
     if training["seed"] is not None:
         fix_random_seed(training["seed"])
-    checkpoint = Checkpoint(output, recognizers(nlp)[0], optimizer)
+    recognizer = recognizers(nlp)[0]
+    recognizer.declare_requirements(nlp)  # A sourced pipe is not initialised.
+    checkpoint = Checkpoint(output, recognizer, optimizer)
     progress = checkpoint.restore()
     batches = loop.create_train_batches(
         nlp, lambda _: examples, training["batcher"], max(training["max_epochs"], 0)
@@ -81,7 +83,8 @@ def train(
         before_update=training["before_update"],
     )
     log, close_log = training["logger"](nlp, stdout or sys.stdout, sys.stderr)
-    started, losses = time.monotonic() - progress.seconds, {}
+    started = time.monotonic() - progress.seconds
+    losses: dict[str, float] = {}
 
     def review(info: dict[str, Any]) -> None:
         with nlp.use_params(optimizer.averages):

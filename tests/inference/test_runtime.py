@@ -5,6 +5,7 @@ import torch
 from spacy_bigcnn.crf.lattice import Lattice, Posterior
 from spacy_bigcnn.crf.layer import CRF
 from spacy_bigcnn.features.folding import standard_folding
+from spacy_bigcnn.inference import quantized
 from spacy_bigcnn.inference.calibration import calibration_error, fit_temperature
 from spacy_bigcnn.inference.compiled import CompiledNetwork
 from spacy_bigcnn.inference.matmul import Affine, affine
@@ -77,3 +78,16 @@ def test_overconfident_scores_are_tempered_and_good_ones_left():
     assert calibration_error(np.array([0.95, 0.95, 0.25, 0.25]), np.array([1, 0, 0, 0])) == pytest.approx(
         0.35
     )
+
+
+def test_int8_is_close_to_float32_and_ignores_the_batch(toy, monkeypatch):
+    monkeypatch.setattr(quantized, "supports", lambda network: True)
+    tagger = toy.build("bigcnn", toy.overrides["bigcnn"] | {f"{MODEL}.width": 64}).get_pipe("ner").tagger
+    texts = [text for text, _ in toy.invent(9)]
+    rounded = tagger.lattice(tagger.folding(texts)).emissions
+    alone = tagger.lattice(tagger.folding(texts[:1])).emissions
+    assert rounded[: len(alone)] == pytest.approx(alone, abs=1e-5)
+    tagger.int8 = False
+    tagger.weights_changed()
+    exact = tagger.lattice(tagger.folding(texts)).emissions
+    assert 0 < np.abs(rounded - exact).max() < 0.03 * np.abs(exact).max()

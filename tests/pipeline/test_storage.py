@@ -59,5 +59,6 @@ def test_a_saved_pipeline_needs_none_of_its_resources(toy, resources, tmp_path):
     nlp = toy.build("bigcnn_bert", overrides)
     nlp.to_disk(tmp_path / "model")
     shutil.rmtree(own)
+    assert nlp.meta["requirements"] == ["transformers>=5.27"]
     text = "林晓舟昨天从广州飞往沈阳。"
     assert toy.scored(spacy.load(tmp_path / "model")(text)) == toy.scored(nlp(text)) != []

@@ -9,7 +9,10 @@ import spacy
 import torch
 from variants import VARIANTS, describe
 
+import spacy_bigcnn
 from spacy_bigcnn.errors import InputError
+from spacy_bigcnn.inference.runtime import to_tensors
+from spacy_bigcnn.nn.layout import Layout
 from spacy_bigcnn.pipeline.presets import make_config
 
 MODEL = "components.ner.model"
@@ -109,7 +112,8 @@ def test_every_registered_name_resolves():
 
 def test_a_blank_pipeline_imports_nothing_heavy():
     heavy = "{'numba', 'pygame', 'transformers', 'spacy_pkuseg', 'opencc'}"
-    code = f"import spacy, sys; assert spacy.blank('en').has_factory('bigcnn_ner'); print({heavy} & set(sys.modules))"
+    code = "import spacy, sys; assert spacy.blank('en').has_factory('bigcnn_ner')"
+    code += f"; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
@@ -137,3 +141,20 @@ def test_overrides_that_name_nothing_are_refused():
         make_config("mcl", {"trainig.dropout": 0.1})
     with pytest.raises(InputError, match="does not use --font"):
         make_config("mcl", {"paths.font": "x.ttf"})
+
+
+def test_accurate_starts_out_computing_what_the_ready_pipeline_does(toy):
+    states = []
+    for tagger in (
+        spacy_bigcnn.load().get_pipe("ner").tagger,
+        toy.build("accurate", toy.overrides["accurate"]).get_pipe("ner").tagger,
+    ):
+        network, texts = tagger.network.eval(), tagger.folding(["林晓舟到了"])
+        network.encoder.register_forward_hook(
+            lambda _, __, hidden: states.append(hidden.unflatten(1, (2, -1)))
+        )
+        inputs = {name: feature(texts, training=False) for name, feature in tagger.features.items()}
+        network(to_tensors(inputs, network.device), Layout(texts.lengths, network.device))
+    small, large = states
+    assert large.shape[2] > small.shape[2]
+    torch.testing.assert_close(large[:, :, : small.shape[2]], small)
