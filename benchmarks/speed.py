@@ -74,7 +74,7 @@ class Table:
             "LAC": lac_on_one_thread().run,
             "fast, 8 labels": piped(self.model("resume/fast")),
             "fast, 10 labels": piped(self.model("cluener/fast")),
-            "accurate": piped(self.model("cluener/accurate")),
+            "accurate": piped(self.model("resume/accurate")),
             "stock spaCy": piped(spacy.load(self.options.stock)),
         }
         return race(runners, self.texts("test"))

@@ -6,7 +6,7 @@
 # weights are averaged to make up for it, and MCL takes 8 sentences a batch.
 bigcnn:
   preset: bigcnn
-  cpu: {training.max_epochs: 14, training.patience: 1600, training.optimizer.average_decay: 0.997}
+  cpu: {training.max_epochs: 16, training.patience: 1600, training.optimizer.average_decay: 0.997}
 mcl:
   preset: mcl
   cpu:

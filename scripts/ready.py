@@ -8,9 +8,13 @@ enough of both to tell from a sentence's style which convention holds.
 
 import argparse
 import random
+import shutil
 from pathlib import Path
 
+import spacy
+
 from spacy_bigcnn.corpus import Record, read_corpus, write_docbin
+from spacy_bigcnn.features.wordclasses import read_jieba
 from spacy_bigcnn.pipeline.loading import READY_PATH, load_pipeline, use_gpu
 from spacy_bigcnn.pipeline.presets import make_config
 from spacy_bigcnn.pipeline.teaching import Teacher, label_text, split_raw_text
@@ -18,6 +22,7 @@ from spacy_bigcnn.pipeline.training import BEST, train_once
 
 LABELS = ["LOC", "ORG", "PER"]
 OTHER_CORPORA = ["cluener", "resume", "weibo"]  # Only their training text is used, not their labels.
+UNER_REPEATS = 3
 MODEL = "components.ner.model"
 
 TEACHER = {
@@ -115,6 +120,41 @@ class Workflow:
         taught.write_bytes(b"".join((self.work / f"{name}.jsonl").read_bytes() for name in raw))
         return taught
 
+    def train_student(self, taught: Path) -> str:
+        """The lexicon is jieba's, as far as there are vectors for it."""
+        vocab, lexicon = load_pipeline(self.options.vectors).vocab, self.work / "lexicon.txt"
+        lexicon.write_text("\n".join(word for word in read_jieba()[0] if vocab.has_vector(word)), "utf-8")
+        reader = {"@readers": "spacy-bigcnn.TaughtCorpus.v1", "path": "${paths.train}", "taught": str(taught)}
+        overrides = {
+            "paths.start": None,
+            "paths.vectors": self.options.vectors,
+            "paths.char_vectors": self.options.bert,
+            "paths.lexicon": str(lexicon),
+            "corpora.train": reader,
+            "training.max_epochs": self.options.epochs,
+            "training.patience": 0,
+        }
+        train = (
+            self.records("msra", "train")
+            + UNER_REPEATS * self.records("uner", "train")
+            + 2 * self.records("sample", "train")
+        )
+        # As much of each, so that the choice of epoch does not follow one convention.
+        dev = self.records("msra", "dev")[::3] + self.records("uner", "dev")
+        return self.train("student", "fast", overrides, train, dev)
+
+    def publish(self, student: str) -> None:
+        """In 16 bits, and without this machine's paths."""
+        config = make_config("fast")
+        nlp = spacy.util.load_model_from_config(config, auto_fill=True)
+        nlp.get_pipe("ner").from_disk(Path(student, "ner"))
+        nlp.meta.update(
+            name="bigcnn_ready", version="0.1.0", description="PER, LOC and ORG in general Chinese text"
+        )
+        shutil.rmtree(self.options.output, ignore_errors=True)
+        nlp.to_disk(self.options.output)
+        nlp.get_pipe("ner").to_disk(self.options.output / "ner", half=True)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train the ready pipeline.")
@@ -124,10 +164,11 @@ def main() -> None:
     parser.add_argument("--vectors", default="zh_core_web_md")
     parser.add_argument("--bert", default="google-bert/bert-base-chinese")
     parser.add_argument("--teacher-sentences", type=int, default=9_000, help="of MSRA's, for its teacher")
+    parser.add_argument("--epochs", type=int, default=14)
     parser.add_argument("--gpu-id", type=int, default=-1)
     workflow = Workflow(parser.parse_args())
     use_gpu(workflow.options.gpu_id)
-    workflow.label(*workflow.train_teachers())
+    workflow.publish(workflow.train_student(workflow.label(*workflow.train_teachers())))
 
 
 if __name__ == "__main__":

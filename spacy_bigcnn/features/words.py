@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,9 @@ from .segmenter import Segmenter
 from .texts import Texts
 from .trie import Trie
 from .vectors import SCALE
+
+# Words this rare, if they have no vector, train the one vector that all unknown words share.
+_RARE = 2
 
 
 @dataclass
@@ -24,10 +28,11 @@ class Words(Feature):
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TunedEmbedding:
         vectors = resources.word_vectors()
         self._segmenter = resources.segmenter()
-        seen = folding(sorted(set(self._segmenter(texts, remember=True).strings())))
+        counts = Counter(self._segmenter(texts, remember=True).strings())
+        seen = folding(list(counts))
         pretrained = folding(vectors.words)
         ids = Trie(pretrained).ids(seen)
-        lacking = seen.select(ids < 0)
+        lacking = seen.select((ids < 0) & (np.array(list(counts.values())) > _RARE))
         self._trie = Trie(pretrained + lacking)
 
         seen_rows = np.unique(vectors.rows[ids[ids >= 0]])
@@ -42,7 +47,7 @@ class Words(Feature):
         table = vectors.resized(self.width)
         embedding.pretrained.data[1:] = torch.from_numpy(table[: len(embedding.pretrained) - 1])
         # Training words without a vector start uniform, as in Ma and Hovy 2016.
-        embedding.change.data[1 : 1 + len(lacking)].uniform_(-SCALE * 3**0.5, SCALE * 3**0.5)
+        embedding.change.data[: 1 + len(lacking)].uniform_(-SCALE * 3**0.5, SCALE * 3**0.5)
         return embedding
 
     def embedding(self) -> TunedEmbedding:

@@ -83,4 +83,4 @@ class TunedEmbedding(Embedding):
         self.width = width
 
     def forward(self, pretrained_rows: Tensor, tuned_rows: Tensor) -> Tensor:
-        return F.embedding(pretrained_rows, self.pretrained) + F.embedding(tuned_rows, self.change, 0)
+        return F.embedding(pretrained_rows, self.pretrained) + F.embedding(tuned_rows, self.change)

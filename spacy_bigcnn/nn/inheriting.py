@@ -19,7 +19,7 @@ def inherit(network: Network, parent: Network) -> None:
     for name, weight in network.named_parameters():
         if name not in theirs or name.startswith(("output.", "crf.")):
             continue
-        old = theirs[name]
+        old: Tensor = theirs[name]
         if name == "narrowing.weight":
             old = _by_feature(old, parent, network)
         if weight.shape == old.shape:

@@ -75,7 +75,7 @@ def _split_tokens(doc: Doc, cuts: list[int], starts: np.ndarray) -> None:
     # A new piece starts as a copy of whichever token held its place.
     doc.from_array(["ENT_ID", "ENT_KB_ID"], np.zeros((len(doc), 2), np.uint64))  # type: ignore[arg-type]
     doc.set_ents(
-        [span for *ent, id_ in earlier if (span := doc.char_span(*ent, span_id=id_))],
+        [span for a, b, label, kb, id_ in earlier if (span := doc.char_span(a, b, label, kb, span_id=id_))],
         blocked=[span for start, end, _ in blocked if (span := doc.char_span(start, end))],
         default="missing",
     )

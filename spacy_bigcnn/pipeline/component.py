@@ -1,6 +1,6 @@
 """The `ner` pipe. Every `Language()` imports this module, so it imports the model only for typing."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -111,6 +111,14 @@ class Recognizer(TrainablePipe):
         is_new = label not in self.labels
         self._add_labels([label])
         return int(is_new)
+
+    def rename_labels(self, renames: Mapping[str, str]) -> None:
+        """Call the model's labels by other names from now on, such as another pipe's."""
+        labels = [renames.get(label, label) for label in self.labels]
+        if not renames.keys() <= set(self.labels) or len(set(labels)) < len(labels):
+            raise InputError(f"Each of {', '.join(self.labels)}, and no other, may get a name of its own.")
+        self.tagger.labels = labels
+        self._add_labels([])
 
     def _add_labels(self, labels: Iterable[str]) -> None:
         self.tagger.add_labels(labels)

@@ -136,7 +136,8 @@ def _fit_schedule(nlp: Language, examples: list[Example], chosen: Collection[str
     fitted = {}
     if "training.eval_frequency" not in chosen:
         repeats = 1
-        if isinstance(batcher, CharacterBatches) and training["max_epochs"] > 0:
+        may_lengthen = training["max_epochs"] > 0 and "training.max_epochs" not in chosen
+        if may_lengthen and isinstance(batcher, CharacterBatches):
             repeats = math.ceil(_FEWEST_STEPS / (steps * training["max_epochs"]))
         fitted = {
             "max_epochs": training["max_epochs"] * repeats,

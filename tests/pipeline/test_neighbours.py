@@ -5,6 +5,8 @@ import spacy
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from spacy_bigcnn.errors import InputError
+
 
 @pytest.fixture
 def by_words(nlp, resources):
@@ -103,3 +105,11 @@ def test_the_scorer_goes_by_characters(nlp):
     reference = Doc(nlp.vocab, words=["南京市", "好"], spaces=[False] * 2, ents=["B-LOC", "O"])
     predicted = Doc(nlp.vocab, words=[*"南京市好"], spaces=[False] * 4, ents=["B-LOC", "I-LOC", "O", "O"])
     assert nlp.get_pipe("ner").score([Example(predicted, reference)])["ents_f"] == 0
+
+
+def test_labels_can_be_renamed_but_not_merged(nlp, toy):
+    nlp.get_pipe("ner").rename_labels({"PER": "PERSON"})
+    assert toy.found(nlp("林晓舟到了")) == [("林晓舟", "PERSON")]
+    for renames in ({"LOC": "ORG"}, {"GPE": "PLACE"}):
+        with pytest.raises(InputError, match="a name of its own"):
+            nlp.get_pipe("ner").rename_labels(renames)
