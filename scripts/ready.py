@@ -133,6 +133,10 @@ class Workflow:
             "corpora.train": reader,
             "training.max_epochs": self.options.epochs,
             "training.patience": 0,
+            # Far more text than a user's corpus, and no weights to start from.
+            "training.dropout": 0.15,
+            "training.optimizer.learn_rate": 0.005,
+            "training.optimizer.average_decay": 0.999,
         }
         train = (
             self.records("msra", "train")
@@ -164,7 +168,7 @@ def main() -> None:
     parser.add_argument("--vectors", default="zh_core_web_md")
     parser.add_argument("--bert", default="google-bert/bert-base-chinese")
     parser.add_argument("--teacher-sentences", type=int, default=9_000, help="of MSRA's, for its teacher")
-    parser.add_argument("--epochs", type=int, default=14)
+    parser.add_argument("--epochs", type=int, default=16)
     parser.add_argument("--gpu-id", type=int, default=-1)
     workflow = Workflow(parser.parse_args())
     use_gpu(workflow.options.gpu_id)

@@ -49,7 +49,6 @@ class Checkpoint:
             "labels": ner.labels,
             "weights": {name: parameter.data for name, parameter in ner.shim.parameters().items()},
             "optimizer": self._optimizer.state(ner.shim.id),
-            "swapper": ner.swapper.state(),
             "random": torch.get_rng_state(),
         }
         partial = self.path.with_suffix(".partial")
@@ -69,6 +68,5 @@ class Checkpoint:
             ner.add_label(label)
         ner.tagger.network.load_state_dict(state["weights"], strict=False)
         self._optimizer.load(ner.shim.id, ner.shim.parameters(), state["optimizer"])
-        ner.swapper.load(state["swapper"])
         torch.set_rng_state(state["random"])
         return Progress(**state["progress"])

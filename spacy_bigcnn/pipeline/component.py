@@ -12,7 +12,6 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
 from ..errors import InputError
-from ..swapping import MentionSwapper
 from . import annotations
 from .examples import score_examples, to_sample
 
@@ -33,7 +32,6 @@ CANDIDATES = "candidates"
         "model": {"@architectures": "spacy-bigcnn.FastTagger.v1"},
         "threshold": 0.0,
         "candidates_above": None,
-        "swap_mentions": 0.0,
         "scorer": {"@scorers": "spacy-bigcnn.Scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
@@ -44,7 +42,6 @@ def make_recognizer(
     model: Model,
     threshold: float,
     candidates_above: float | None,
-    swap_mentions: float,
     scorer: Callable | None,
 ) -> "Recognizer":
     return Recognizer(
@@ -53,7 +50,6 @@ def make_recognizer(
         name,
         threshold=threshold,
         candidates_above=candidates_above,
-        swap_mentions=swap_mentions,
         scorer=scorer,
     )
 
@@ -76,13 +72,11 @@ class Recognizer(TrainablePipe):
         *,
         threshold: float = 0.0,
         candidates_above: float | None = None,
-        swap_mentions: float = 0.0,
         scorer: Callable | None = score_examples,
     ) -> None:
         super().__init__(vocab, model, name)
         self.threshold = threshold
         self.candidates_above = candidates_above
-        self.swapper = MentionSwapper(swap_mentions)
         self.scorer = scorer
         self._was_trained = False
         _register_score()
@@ -216,7 +210,6 @@ class Recognizer(TrainablePipe):
             return losses
         self.prepare_update()
         self._add_labels(set().union(*(sample.labels for sample in samples)))
-        samples = [self.swapper(sample) for sample in samples]
         parts, backprop = self.shim(samples, is_train=True, drop=drop)
         backprop()
         for part, loss in parts.items():
