@@ -39,7 +39,8 @@ def run(job: Job, options: argparse.Namespace, deadline: float) -> str:
 
     torch.set_num_threads(options.threads)
     use_gpu(options.gpu_id)
-    preset, overrides = describe(job.variant, job.dataset, "cpu" if options.gpu_id < 0 else "gpu")
+    device = "cpu" if options.gpu_id < 0 else "gpu"
+    preset, overrides = describe(job.variant, job.dataset, device, f"{job.dataset}-{device}")
     corpus, output = options.corpus / job.dataset, options.output / str(job)
     paths = {
         "train": str(corpus / "train.spacy"),
@@ -69,7 +70,7 @@ def run(job: Job, options: argparse.Namespace, deadline: float) -> str:
         "preset": preset,
         "overrides": overrides,
         "resources": {
-            name: Path(paths[name]).name for name in ("vectors", "char_vectors", "bert") if name in used
+            name: Path(path).name for name, path in config["paths"].items() if path and name not in ("train", "dev")
         },
         "hardware": hardware(options.gpu_id),
         "threads": options.threads,

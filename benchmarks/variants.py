@@ -16,7 +16,7 @@ def _flatten(name: str) -> dict[str, Any]:
 
 
 def describe(name: str, *conditions: str) -> tuple[str, dict[str, Any]]:
-    """`conditions` pick further overrides: "cpu", or a dataset's name."""
+    """`conditions` pick further overrides: "cpu", "weibo" or "resume-cpu", say."""
     variant = _flatten(name)
     overrides = {}
     for part in ("set", *conditions):

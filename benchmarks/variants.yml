@@ -1,12 +1,14 @@
 # What `reproduce.py` can train. A variant is a preset, or the variant that it is `like`, with
-# config overrides; `~` stands for `components.ner.model`. Dev is scored once an epoch, and patience is
+# config overrides, for all runs (`set`) or for a dataset, a device or both;
+# `~` stands for `components.ner.model`. Dev is scored once an epoch, and patience is
 # converted to epochs by the preset's eval_frequency: 400 steps for bigcnn, 4,000 for mcl.
 
 # The papers' models at full size. On a CPU they stop long before their rates have decayed, so the
 # weights are averaged to make up for it, and MCL takes 8 sentences a batch.
 bigcnn:
   preset: bigcnn
-  cpu: {training.max_epochs: 16, training.patience: 1600, training.optimizer.average_decay: 0.997}
+  cpu: {training.max_epochs: 12, training.patience: 1600, training.optimizer.average_decay: 0.997}
+  resume-cpu: {training.max_epochs: 22, training.patience: 0, training.optimizer.average_decay: 0.999}
 mcl:
   preset: mcl
   cpu:
@@ -36,6 +38,7 @@ bert_crf:
 bigcnn-64:
   like: bigcnn
   set: {~.width: 64, ~.mixed_precision: false}
+  resume-cpu: {}
   cpu: {training.max_epochs: 10, training.optimizer.average_decay: 0.997}
 bilstm-64:
   like: bigcnn-64
@@ -88,5 +91,6 @@ softlexicon-64-pkuseg:
 
 fast:
   preset: fast
+  set: {paths.vectors: null, paths.char_vectors: null}
 accurate:
   preset: accurate

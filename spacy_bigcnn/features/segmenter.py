@@ -4,6 +4,9 @@ from spacy.vocab import Vocab
 
 from .texts import Texts, to_offsets
 
+# pkuseg's models know Chinese punctuation at full width, and segment worse without it.
+_FOR_PKUSEG = str.maketrans(",;:!?()\n", "，；：！？（） ")
+
 
 class Segmenter:
     """pkuseg, as spaCy's Chinese tokenizer configures and serialises it."""
@@ -26,7 +29,7 @@ class Segmenter:
     def _word_lengths(self, text: str) -> list[int]:
         # pkuseg drops whitespace; here each such character is a word.
         lengths: list[int] = []
-        for stretch in text.replace("\n", " ").split(" "):
+        for stretch in text.translate(_FOR_PKUSEG).split(" "):
             lengths += [*map(len, self._pkuseg.cut(stretch)), 1]
         return lengths[:-1]
 

@@ -180,6 +180,11 @@ class Recognizer(TrainablePipe):
         resources = Resources(vectors, most_vectors, char_vectors, lexicon, segmenter, font, bert)
         texts = [sample.text for sample in samples]
         self.tagger.fit(texts, resources, start=load_tagger(start) if start else None)
+        if start and resources.unused:
+            raise InputError(
+                f"--{min(resources.unused)} would have no effect, since the features come from the starting "
+                "pipeline. Use --preset accurate, or train from scratch with --paths.start null."
+            )
         self._was_trained = False
         if nlp is not None:
             self.declare_requirements(nlp)

@@ -29,7 +29,7 @@ def use_gpu(gpu_id: int) -> None:
 
 def locate(model: str | None) -> str:
     """What to give `spacy.load` for a path or a package name; the ready pipeline for None or "ready"."""
-    if model is None or (model == READY and not Path(model).exists()):
+    if model is None or (model == READY and not Path(model, "config.cfg").exists()):
         return str(READY_PATH)
     if not Path(model, "config.cfg").exists() and not spacy.util.is_package(model):
         best = Path(model, "model-best")

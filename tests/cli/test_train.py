@@ -121,6 +121,7 @@ def test_spacy_train_does_the_same_job_from_a_written_preset(run, tiny, toy, tmp
     [
         ("--preset quick", "neither a config file nor a preset"),
         ("--preset mcl", "needs word vectors"),
+        ("--vectors zh_core_web_md", "would have no effect"),
         ("--from nowhere", "neither an installed spaCy pipeline"),
         ("--training.optimizer.algorithm newton", "algorithm"),
         ("--training.max_epoch 3", "max_epoch"),
