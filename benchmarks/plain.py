@@ -97,7 +97,8 @@ def race_against_plain(nlp: Language, texts: Sequence[str]) -> dict[str, int]:
     with torch.inference_mode():
         padded, mask = plain(texts[:8])
     own = tagger.lattice(tagger.folding(texts[:8])).emissions * tagger.temperature
-    np.testing.assert_allclose(padded[mask].numpy(force=True), own, atol=0.02 * np.abs(own).max())
+    # The same network, to within what 8-bit products change.
+    assert np.abs(padded[mask].numpy(force=True) - own).mean() < 0.05 * np.abs(own).mean()
     sizes = (16, 32, 64) if tagger.device.type == "cpu" else (64, 256, 1024)
     runners = {size: partial(plain.tag, batch_size=size) for size in sizes}
     speeds = race({"ours": lambda part: [doc.ents for doc in nlp.pipe(part)], **runners}, texts)

@@ -70,7 +70,9 @@ def run(job: Job, options: argparse.Namespace, deadline: float) -> str:
         "preset": preset,
         "overrides": overrides,
         "resources": {
-            name: Path(path).name for name, path in config["paths"].items() if path and name not in ("train", "dev")
+            name: Path(path).name
+            for name, path in config["paths"].items()
+            if path and name not in ("train", "dev")
         },
         "hardware": hardware(options.gpu_id),
         "threads": options.threads,

@@ -94,3 +94,29 @@ fast:
   set: {paths.vectors: null, paths.char_vectors: null}
 accurate:
   preset: accurate
+
+# What each ingredient of `fast` is worth, and two that were left out.
+fast-scratch:
+  preset: fast
+  set: {paths.start: null}
+fast-scratch-no-lexicon:
+  like: fast-scratch
+  set: {~.features.lexicon: null}
+fast-scratch-no-classes:
+  like: fast-scratch
+  set: {~.features.classes: null}
+fast-scratch-no-bert-table:
+  like: fast-scratch
+  set: {paths.char_vectors: null}
+fast-scratch-no-hiding:
+  like: fast-scratch
+  set: {~.features.characters.drop: 0.0, ~.features.classes.drop: 0.0, ~.features.lexicon.drop: 0.0}
+fast-scratch-no-averaging:
+  like: fast-scratch
+  set: {training.optimizer.average_decay: 0.0}
+fast-scratch-contrastive:
+  like: fast-scratch
+  set: {~.losses: {ccl: {"@losses": spacy-bigcnn.CCL.v1}, bcl: {"@losses": spacy-bigcnn.BCL.v1}}}
+fast-scratch-bigcnn:
+  like: fast-scratch
+  set: {~.width: 64, ~.mixed_precision: false, ~.encoder: {"@layers": spacy-bigcnn.BiGCNN.v1}}

@@ -196,7 +196,8 @@ def _write_segmenter(path, words):
     nlp = spacy.blank("zh", config={"nlp": {"tokenizer": {"segmenter": "pkuseg"}}})
     (model / "words.txt").write_text("\n".join(words), "utf-8")
     nlp.tokenizer.initialize(pkuseg_model=str(model), pkuseg_user_dict=str(model / "words.txt"))
-    nlp.tokenizer.pkuseg_seg.postprocesser.do_process = False
+    merger = nlp.tokenizer.pkuseg_seg.postprocesser
+    merger.do_process, merger.common_words, merger.other_words = False, set(), set()
     nlp.to_disk(path)
     return str(path)
 

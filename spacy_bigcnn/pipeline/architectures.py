@@ -56,7 +56,9 @@ def _forward(model: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:
 def make_fast_tagger() -> Model:
     """The factory's default. It has no nested blocks, which spaCy would merge into the user's."""
     config = load_config(preset_path("fast"), interpolate=True)
-    return registry.resolve({"model": config["components"]["ner"]["model"]})["model"]
+    model = registry.resolve({"model": config["components"]["ner"]["model"]})["model"]
+    model.attrs["start"] = config["paths"]["start"]
+    return model
 
 
 def make_bigcnn(

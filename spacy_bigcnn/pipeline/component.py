@@ -179,6 +179,8 @@ class Recognizer(TrainablePipe):
         self._add_labels(set(labels or ()).union(*(sample.labels for sample in samples)))
         resources = Resources(vectors, most_vectors, char_vectors, lexicon, segmenter, font, bert)
         texts = [sample.text for sample in samples]
+        if not start and not vectors:  # The default model has no config of its own to name its start.
+            start = self.model.attrs.get("start")
         self.tagger.fit(texts, resources, start=load_tagger(start) if start else None)
         if start and resources.unused:
             raise InputError(
