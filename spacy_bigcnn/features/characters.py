@@ -56,7 +56,9 @@ class Characters(Feature):
 
     def load(self, state: State) -> None:
         self._codes = state["codes"]
-        self._rows = np.arange(N_CODE_POINTS, dtype=np.int32) & (_SPARE_ROWS - 1)
+        self._rows = np.resize(
+            np.arange(_SPARE_ROWS, dtype=np.min_scalar_type(_SPARE_ROWS + len(self._codes))), N_CODE_POINTS
+        )
         self._rows[self._codes] = _SPARE_ROWS + np.arange(len(self._codes))
         if self.fold_digits:
             self._rows[ord("0") : ord("9") + 1] = self._rows[ord("0")]

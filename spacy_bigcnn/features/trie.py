@@ -17,11 +17,13 @@ class Trie:
     """A word's id is its index in `words`. Of equal words, the first is the one found."""
 
     def __init__(self, words: Texts) -> None:
-        self.words = words
         self._edges, self._ids = _build(words.codes, words.offsets)
+        # The words themselves are needed only for saving, so they are kept as they are saved.
+        self._utf16 = np.frombuffer(to_text(words.codes).encode("utf-16-le", "surrogatepass"), np.uint16)
+        self._lengths = words.lengths.astype(np.min_scalar_type(words.lengths.max(initial=0)))
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self._lengths)
 
     def matches(self, texts: Texts) -> np.ndarray:
         """Rows (start, end, id) for every occurrence of every word, by start and then by end."""
@@ -32,15 +34,11 @@ class Trie:
         return _look_up(self._edges, self._ids, words.codes, words.offsets)
 
     def state(self, name: str) -> dict[str, np.ndarray]:
-        lengths = self.words.lengths
-        return {
-            f"{name}.utf16": np.frombuffer(to_text(self.words.codes).encode("utf-16-le"), np.uint16),
-            f"{name}.lengths": lengths.astype(np.min_scalar_type(lengths.max(initial=0))),
-        }
+        return {f"{name}.utf16": self._utf16, f"{name}.lengths": self._lengths}
 
     @classmethod
     def from_state(cls, state: dict[str, np.ndarray], name: str) -> "Trie":
-        codes = to_codes(state[f"{name}.utf16"].tobytes().decode("utf-16-le")).copy()
+        codes = to_codes(state[f"{name}.utf16"].tobytes().decode("utf-16-le", "surrogatepass")).copy()
         return cls(Texts(codes, to_offsets(state[f"{name}.lengths"].astype(np.int64))))
 
 
@@ -62,7 +60,7 @@ def _edge(node: int, code: int) -> int:
 
 @kernel
 def _build(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    edges = np.zeros(len(codes) * 3 // 2 + 1, np.int64)
+    edges = np.zeros(len(codes) * 5 // 4 + 1, np.int64)
     ids = np.full(len(edges), -1, np.int32)
     for word in range(len(offsets) - 1):
         node = -1
