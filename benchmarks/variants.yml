@@ -17,12 +17,16 @@ mcl:
     training.batcher.size: 8
     training.optimizer.average_decay: 0.997
   weibo: {~.encoder.width: 100}
+  resume-cpu: &sorted  # Batches of as many characters, but of similar lengths: half the time.
+    training.max_epochs: 8
+    training.batcher:
+      {"@batchers": spacy-bigcnn.CharacterBatches.v1, steps: 1, fewest_characters: 400, most_characters: 400}
 bigcnn_bert:
   preset: bigcnn_bert
   cpu: {training.max_epochs: 4, training.optimizer.average_decay: 0.99}
 mcl_bert:
   preset: mcl_bert
-  cpu: {training.max_epochs: 4, training.optimizer.average_decay: 0.99}
+  cpu: {<<: *sorted, training.max_epochs: 4, training.optimizer.average_decay: 0.99}
   weibo: {~.encoder.width: 100}
 bert_crf:
   like: mcl_bert
@@ -72,7 +76,7 @@ mcl-64:
   like: mcl
   set: {~.features.lexicon.width: 64, ~.encoder.width: 64}
   weibo: {}
-  cpu: {training.max_epochs: 8, training.batcher.size: 8, training.optimizer.average_decay: 0.997}
+  cpu: {<<: *sorted, training.optimizer.average_decay: 0.997}
 mcl-64-no-ccl:
   like: mcl-64
   set: {~.losses.ccl: null}

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from .texts import N_CODE_POINTS, Texts, to_codes, to_offsets
+from .texts import Texts, to_codes, to_offsets
 
 SPACE, LINE_BREAK = ord(" "), ord("\n")
 
@@ -20,11 +20,12 @@ class Folding:
 
     def __init__(self, changes: np.ndarray) -> None:
         self.changes = changes  # (2, n): from, to
-        self._table = np.arange(N_CODE_POINTS, dtype=np.int32)
-        self._table[changes[0]] = changes[1]
+        self._shifts = np.zeros(changes[0].max() + 2, np.int32)  # The last serves all higher code points.
+        self._shifts[changes[0]] = changes[1] - changes[0]
 
     def __call__(self, texts: Sequence[str]) -> Texts:
-        return Texts(self._table.take(to_codes("".join(texts))), to_offsets([len(text) for text in texts]))
+        codes = to_codes("".join(texts))
+        return Texts(codes + self._shifts.take(codes, mode="clip"), to_offsets([len(text) for text in texts]))
 
     def string(self, text: str) -> str:
         return self([text]).strings()[0]

@@ -27,7 +27,7 @@ class SoftLexicon(Feature):
         vectors = resources.word_vectors()
         if (words := resources.lexicon()) is not None:
             vectors = _restricted(vectors, words, folding)
-        trie = Trie(folding(vectors.words))
+        trie = Trie.of(folding(vectors.words))
         counts = np.bincount(outermost(trie.matches(texts))[:, 2], minlength=len(trie))
         self._set(trie, vectors.rows, counts * self.weighted)
         embedding = self.embedding()
@@ -61,7 +61,7 @@ class SoftLexicon(Feature):
 
 def _restricted(vectors: Vectors, words: list[str], folding: Folding) -> Vectors:
     """`words` with their vectors; a word that has none gets the mean of its characters'."""
-    known, wanted = Trie(folding(vectors.words)), folding(words)
+    known, wanted = Trie.of(folding(vectors.words)), folding(words)
     ids = known.ids(wanted)
     lacking = np.flatnonzero((ids < 0) & (wanted.lengths > 0))
     parts = wanted.select(lacking)

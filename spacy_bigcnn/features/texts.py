@@ -17,7 +17,8 @@ def to_text(codes: np.ndarray) -> str:
 
 def to_offsets(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.add.accumulate(lengths, out=offsets[1:])
+    offsets[1:] = lengths
+    np.add.accumulate(offsets, out=offsets)
     return offsets
 
 

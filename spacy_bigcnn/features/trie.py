@@ -14,13 +14,20 @@ _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Trie:
-    """A word's id is its index in `words`. Of equal words, the first is the one found."""
+    """A word's id is its index among the words. Of equal words, the first is the one found."""
 
-    def __init__(self, words: Texts) -> None:
-        self._edges, self._ids = _build(words.codes, words.offsets)
+    def __init__(self, utf16: np.ndarray, lengths: np.ndarray) -> None:
         # The words themselves are needed only for saving, so they are kept as they are saved.
-        self._utf16 = np.frombuffer(to_text(words.codes).encode("utf-16-le", "surrogatepass"), np.uint16)
-        self._lengths = words.lengths.astype(np.min_scalar_type(words.lengths.max(initial=0)))
+        self._utf16, self._lengths = utf16, lengths
+        words = to_codes(str(utf16.data, "utf-16-le", "surrogatepass")), to_offsets(lengths)
+        # Words share prefixes, so a first pass tells how small the table can be.
+        n_edges = np.count_nonzero(_build(*words, len(words[0]))[0])
+        self._edges, self._ids = _build(*words, int(n_edges))
+
+    @classmethod
+    def of(cls, words: Texts) -> "Trie":
+        utf16 = np.frombuffer(to_text(words.codes).encode("utf-16-le", "surrogatepass"), np.uint16)
+        return cls(utf16, words.lengths.astype(np.min_scalar_type(words.lengths.max(initial=0))))
 
     def __len__(self) -> int:
         return len(self._lengths)
@@ -38,8 +45,7 @@ class Trie:
 
     @classmethod
     def from_state(cls, state: dict[str, np.ndarray], name: str) -> "Trie":
-        codes = to_codes(state[f"{name}.utf16"].tobytes().decode("utf-16-le", "surrogatepass")).copy()
-        return cls(Texts(codes, to_offsets(state[f"{name}.lengths"].astype(np.int64))))
+        return cls(state[f"{name}.utf16"], state[f"{name}.lengths"])
 
 
 @kernel
@@ -59,8 +65,8 @@ def _edge(node: int, code: int) -> int:
 
 
 @kernel
-def _build(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    edges = np.zeros(len(codes) * 5 // 4 + 1, np.int64)
+def _build(codes: np.ndarray, offsets: np.ndarray, n_edges: int) -> tuple[np.ndarray, np.ndarray]:
+    edges = np.zeros(n_edges * 3 // 2 + 1, np.int64)
     ids = np.full(len(edges), -1, np.int32)
     for word in range(len(offsets) - 1):
         node = -1

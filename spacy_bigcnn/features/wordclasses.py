@@ -42,7 +42,7 @@ class WordClasses(Feature):
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
         words, frequencies, parts_of_speech = read_jieba()
         self._set(
-            Trie(folding(words)),
+            Trie.of(folding(words)),
             np.unique(parts_of_speech, return_inverse=True)[1].astype(np.uint8),
             np.round(np.log(frequencies) * _STEPS_PER_NAT).astype(np.uint8),
         )
@@ -71,7 +71,9 @@ class WordClasses(Feature):
 
     def _set(self, trie: Trie, classes: np.ndarray, log_frequencies: np.ndarray) -> None:
         self._trie, self._classes, self._log_frequencies = trie, classes, log_frequencies
-        self._log_total = round(np.log(np.exp(log_frequencies / _STEPS_PER_NAT).sum()) * _STEPS_PER_NAT)
+        counts = np.bincount(log_frequencies)
+        total = counts @ np.exp(np.arange(len(counts)) / _STEPS_PER_NAT)
+        self._log_total = round(np.log(total) * _STEPS_PER_NAT)
 
 
 @kernel

@@ -31,9 +31,9 @@ class Words(Feature):
         counts = Counter(self._segmenter(texts, remember=True).strings())
         seen = folding(list(counts))
         pretrained = folding(vectors.words)
-        ids = Trie(pretrained).ids(seen)
+        ids = Trie.of(pretrained).ids(seen)
         lacking = seen.select((ids < 0) & (np.array(list(counts.values())) > _RARE))
-        self._trie = Trie(pretrained + lacking)
+        self._trie = Trie.of(pretrained + lacking)
 
         seen_rows = np.unique(vectors.rows[ids[ids >= 0]])
         tuned_rows = np.zeros(len(vectors.table), np.int32)

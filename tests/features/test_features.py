@@ -47,7 +47,7 @@ def test_folding_twice_changes_nothing():
 def test_trie_finds_what_a_search_finds(seed):
     rng = random.Random(seed)
     words, texts = (["".join(rng.choices("ab𠮷\0", k=rng.randrange(n))) for _ in range(60)] for n in (5, 12))
-    trie = Trie.from_state(Trie(fold(words)).state("words"), "words")
+    trie = Trie.from_state(Trie.of(fold(words)).state("words"), "words")
     expected, base = [], 0
     for text in texts:
         spans = [(i, j) for i in range(len(text)) for j in range(i + 1, len(text) + 1) if text[i:j] in words]
