@@ -49,7 +49,7 @@ def train(
     names = [settings["training"]["train_corpus"], settings["training"]["dev_corpus"]]
     train_corpus, dev_corpus = resolve_dot_names(settings, names)
     examples = list(train_corpus(nlp))
-    _fit_schedule(nlp, examples, chosen)
+    epoch_steps = _fit_schedule(nlp, examples, chosen)
     training = registry.resolve(nlp.config.interpolate()["training"])
     optimizer, frozen, every = (
         training["optimizer"],
@@ -90,8 +90,15 @@ def train(
         with nlp.use_params(optimizer.averages):
             score, scores = evaluate()
             progress.seconds = time.monotonic() - started
-            info = {**info, "score": score, "other_scores": scores, "losses": dict(losses)}
-            if progress.record(score, epoch=info["epoch"] + 1):
+            epoch = max(round(progress.steps / epoch_steps), 1)  # Shuffling moves an epoch's end a little.
+            info = {
+                **info,
+                "epoch": epoch - 1,
+                "score": score,
+                "other_scores": scores,
+                "losses": dict(losses),
+            }
+            if progress.record(score, epoch=epoch):
                 loop.update_meta(training, nlp, info)
                 _save_whole(before_to_disk(nlp), output / BEST)
         checkpoint.save(progress)
@@ -128,8 +135,11 @@ def train_once(config: Config, output: Path, **settings: Any) -> float:
     return load_meta(output / BEST / "meta.json")["performance"]["ents_f"]
 
 
-def _fit_schedule(nlp: Language, examples: list[Example], chosen: Collection[str]) -> None:
-    """Evaluate once an epoch, keeping the patience in evaluations; give a tiny corpus more epochs."""
+def _fit_schedule(nlp: Language, examples: list[Example], chosen: Collection[str]) -> int:
+    """Evaluate once an epoch, keeping the patience in evaluations; give a tiny corpus more epochs.
+
+    Returns the steps of an epoch.
+    """
     training = nlp.config.interpolate()["training"]
     batcher = registry.resolve({"batcher": training["batcher"]})["batcher"]
     steps = sum(1 for _ in batcher(examples))
@@ -147,6 +157,7 @@ def _fit_schedule(nlp: Language, examples: list[Example], chosen: Collection[str
     nlp.config["training"].update(
         {key: value for key, value in fitted.items() if f"training.{key}" not in chosen}
     )
+    return steps
 
 
 def _save_whole(nlp: Language, path: Path) -> None:
