@@ -73,6 +73,8 @@ def train(
         overrides: dict[str, Any] = {
             f"paths.{name}": value for name, value in resources.items() if value is not None
         }
+        if start and overrides:
+            raise InputError("--from keeps that model's features, so it takes no vectors or other resources.")
         overrides |= {"system.seed": seed, **parse_overrides(context.args)}
         make_config(preset, overrides, source=start)  # Fails, if it will, before the corpus is read.
         reading = {"format": format, "encoding": encoding, "only": parse_labels(only)}

@@ -5,6 +5,7 @@ import torch
 import torchcrf
 from torch import Tensor
 
+from ..errors import InputError
 from ..tags import legal_moves
 from .kernels import Moves
 from .lattice import Lattice, Posterior
@@ -72,9 +73,7 @@ class _Loss(torch.autograd.Function):
 def _target(lattice: Lattice) -> tuple[float, np.ndarray, np.ndarray]:
     posterior = Posterior(lattice)
     if not np.isfinite(posterior.log_partition):
-        raise FloatingPointError(
-            "The CRF's loss is not finite: training has diverged. Lower the learning rate."
-        )
+        raise InputError("The CRF's loss is not finite: training has diverged. Lower the learning rate.")
     return posterior.log_partition, posterior.tags, posterior.move_counts
 
 

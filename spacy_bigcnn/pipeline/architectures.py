@@ -35,7 +35,8 @@ def make_tagger(
     features = {name: feature for name, feature in sorted(features.items()) if feature is not None}
     if not features or window < 1:
         raise InputError("The model needs at least one feature, and a window of at least one character.")
-    ops = get_current_ops()
+    # thinc's ops say 0 whichever card was chosen, and count Apple's GPU, which we leave alone.
+    on_cuda = get_current_ops().name == "cupy"
     tagger = Tagger(
         features=features,
         encoder=encoder,
@@ -44,7 +45,7 @@ def make_tagger(
         window=window,
         mixed_precision=mixed_precision,
         int8=int8,
-        device=torch.device("cuda", ops.device_id) if ops.device_type == "gpu" else torch.device("cpu"),
+        device=torch.device("cuda", torch.cuda.current_device()) if on_cuda else torch.device("cpu"),
     )
     return Model("bigcnn_tagger", _forward, shims=[TaggerShim(tagger)])
 

@@ -149,6 +149,7 @@ class Recognizer(TrainablePipe):
         return [Tagged(prediction, settled.get(n)) for n, prediction in enumerate(predictions)]
 
     def set_annotations(self, docs: Sequence[Doc], scores: Sequence[Tagged]) -> None:
+        _register_score()  # Unpickled in a new process, this pipe has not been through __init__.
         for doc, ((entities, candidates), settled) in zip(docs, scores):
             if settled:
                 entities = [entity for entity in entities if entity[0] not in settled]

@@ -122,6 +122,8 @@ def test_spacy_train_does_the_same_job_from_a_written_preset(run, tiny, toy, tmp
         ("--preset quick", "neither a config file nor a preset"),
         ("--preset mcl", "needs word vectors"),
         ("--vectors zh_core_web_md", "would have no effect"),
+        ("--from ready --font song.ttf", "keeps that model's features"),
+        ("--training.optimizer.learn_rate 1e38", "diverged"),
         ("--from nowhere", "neither an installed spaCy pipeline"),
         ("--training.optimizer.algorithm newton", "algorithm"),
         ("--training.max_epoch 3", "max_epoch"),

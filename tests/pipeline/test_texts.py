@@ -10,7 +10,7 @@ import pytest
 import spacy
 import srsly
 import torch
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from spacy_bigcnn.chardoc import make_doc
 
@@ -131,3 +131,9 @@ def test_a_memory_zone_keeps_nothing_and_loses_no_label(nlp, toy):
             assert toy.found(nlp("青岚科技聘请林晓舟。")) == [("青岚科技", "ORG"), ("林晓舟", "PER")]
             assert toy.found(nlp("今天天气不错。")) == [("天气", "话题")]
         assert (len(list(nlp.vocab)), len(nlp.vocab.strings)) == sizes
+
+
+def test_an_unpickled_pipe_registers_its_scores(nlp):
+    pickled = pickle.dumps(nlp)
+    Span.remove_extension("score")
+    assert pickle.loads(pickled)("林晓舟到了").ents[0]._.score > 0.5
