@@ -29,7 +29,7 @@ def long_document(texts: list[str], model: str | None) -> dict:
     nlp(whole[-2000:])
     loaded = megabytes()
     short = min(seconds(nlp, whole[n : n + 100_000]) for n in range(1_000_000, 1_300_000, 100_000))
-    long = seconds(nlp, whole[:1_000_000])
+    long = min(seconds(nlp, whole[n : n + 1_000_000]) for n in (0, 1_000_000))
     return {
         "labels": len(nlp.get_pipe("ner").labels),
         "seconds for 100,000": round(short, 2),

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -49,8 +49,9 @@ class Runtime:
         else:
             emissions = np.empty((len(texts.codes), self._network.crf.num_tags), np.float32)
             batches = windows.batches(BATCH_CHARACTERS[self._network.device.type])
-            # All batches are queued before any is fetched, so a GPU works while features are prepared.
-            results = [self._run(batch.read(texts)) for batch in batches]
+            results: Iterable = (self._run(batch.read(texts)) for batch in batches)
+            if self._network.device.type == "cuda":
+                results = list(results)  # Queued before any is fetched, so it works while features are made.
             for batch, result in zip(batches, results):
                 emissions[ranges(batch.kept_starts, batch.kept_ends)] = _to_array(result)[batch.kept_rows()]
         if self._temperature != 1:
