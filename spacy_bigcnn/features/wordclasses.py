@@ -73,7 +73,7 @@ class WordClasses(Feature):
         self._trie, self._classes, self._log_frequencies = trie, classes, log_frequencies
         counts = np.bincount(log_frequencies)
         total = counts @ np.exp(np.arange(len(counts)) / _STEPS_PER_NAT)
-        self._log_total = round(np.log(total) * _STEPS_PER_NAT)
+        self._log_total = round(float(np.log(total)) * _STEPS_PER_NAT)
 
 
 @kernel
