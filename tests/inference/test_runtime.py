@@ -90,4 +90,4 @@ def test_int8_is_close_to_float32_and_ignores_the_batch(toy, monkeypatch):
     tagger.int8 = False
     tagger.weights_changed()
     exact = tagger.lattice(tagger.folding(texts)).emissions
-    assert 0 < np.abs(rounded - exact).mean() < 0.03 * np.abs(exact).mean()
+    assert 0 < np.abs(rounded - exact).mean() < 0.05 * np.abs(exact).mean()

@@ -6,12 +6,15 @@ from . import Encoder
 
 
 class Transformer(Encoder):
-    """Self-attention over sinusoidal positions (Vaswani et al. 2017)."""
+    """Self-attention over sinusoidal positions (Vaswani et al. 2017).
+
+    Normalised before each sublayer, since BiGCNN's recipe has no warm-up.
+    """
 
     def __init__(self, *, input_width: int, depth: int, heads: int) -> None:
         super().__init__(input_width=input_width)
         self.layers = nn.ModuleList(
-            nn.TransformerEncoderLayer(input_width, heads, dim_feedforward=2 * input_width)
+            nn.TransformerEncoderLayer(input_width, heads, dim_feedforward=2 * input_width, norm_first=True)
             for _ in range(depth)
         )
 
@@ -19,7 +22,7 @@ class Transformer(Encoder):
         width = x.shape[1]
         angles = layout.before[:, None] / 10_000 ** (torch.arange(0, width, 2, device=x.device) / width)
         positions = torch.stack([angles.sin(), angles.cos()], dim=2).flatten(1)[:, :width]
-        padded = layout.pad(x * width**0.5 + positions)
+        padded = layout.pad(x + positions)
         for layer in self.layers:
             padded = layer(padded, src_key_padding_mask=layout.is_padding)
         return layout.unpad(padded)
