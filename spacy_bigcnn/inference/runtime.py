@@ -39,7 +39,7 @@ class Runtime:
         self._features = features
         self._window = window
         self._temperature = temperature
-        self._compiled = CompiledNetwork(network) if CompiledNetwork.supports(network) else None
+        self._compiled = CompiledNetwork(network) if int8 and CompiledNetwork.supports(network) else None
         self.moves = network.crf.moves().tempered(temperature)
 
     def emissions(self, texts: Texts) -> np.ndarray:

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -17,28 +21,50 @@ MODEL = "components.ner.model"
 fold = standard_folding()
 
 
+def rounded(x):
+    scales = np.abs(x).max(axis=1, keepdims=True) / np.float32(127)
+    return np.rint(x / scales) * scales
+
+
 @pytest.mark.parametrize("n_rows", [1, 5, 6, 10, 203])
-def test_affine_equals_numpy_and_ignores_the_other_rows(n_rows):
+def test_affine_equals_numpy_on_the_rounded_numbers_and_ignores_the_other_rows(n_rows):
     rng = np.random.default_rng(n_rows)
     x, weight, bias = (rng.normal(size=shape).astype(np.float32) for shape in [(n_rows, 37), (70, 37), 70])
-    packed = Affine.pack(weight, bias)
-    result = affine(x, *packed)
-    assert result[:, :70] == pytest.approx(x @ weight.T + bias, abs=1e-4)
-    assert (affine(x[:1], *packed) == result[:1]).all()
+    layer = Affine.pack(torch.from_numpy(weight), torch.from_numpy(bias))
+    result = affine(x, 37, layer)
+    assert result[:, :70] == pytest.approx(rounded(x) @ rounded(weight).T + bias, abs=1e-4)
+    assert (affine(x[:1], 37, layer) == result[:1]).all()
+
+
+def test_a_cpu_without_vector_extensions_gives_the_same_products(tmp_path):
+    program = (
+        "import torch; from spacy_bigcnn.inference.matmul import Affine, affine; torch.manual_seed(0);"
+        "print(affine(torch.randn(10, 37).numpy(), 37, Affine.pack(torch.randn(70, 37)))[:, :70].tolist())"
+    )
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
+    own, plain = (
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | cpu)
+        for cpu in ({}, generic)
+    )
+    assert own == plain
 
 
 @pytest.mark.parametrize(
     ("preset", "overrides"),
     [("fast", {}), ("mcl", {}), ("mcl", {f"{MODEL}.encoder.depth": 2, f"{MODEL}.width": 10})],
 )
-def test_compiled_network_equals_torch(toy, preset, overrides):
+def test_compiled_network_equals_torch_but_for_rounding(toy, preset, overrides):
     tagger = toy.build(preset, toy.overrides[preset] | overrides, steps=3).get_pipe("ner").tagger
     network = tagger.network.eval()
     assert CompiledNetwork.supports(network)
     texts = tagger.folding([text for text, _ in toy.invent(31)])
     inputs = {name: feature(texts, training=False) for name, feature in tagger.features.items()}
     expected, _ = network(to_tensors(inputs, network.device), Layout(texts.lengths, network.device))
-    assert tagger.lattice(texts).emissions == pytest.approx(expected.detach().numpy(), abs=1e-4)
+    expected = expected.detach().numpy()
+    assert tagger.lattice(texts).emissions == pytest.approx(expected, abs=0.03 * abs(expected).max().item())
+    tagger.int8 = False
+    tagger.weights_changed()
+    assert tagger.lattice(texts).emissions == pytest.approx(expected, abs=1e-4)
 
 
 def test_windows_leave_bigcnn_exact(toy):

@@ -17,6 +17,7 @@ from spacy_bigcnn.storage import FORMAT_VERSION
 ARCHIVES = Path(__file__).with_name("formats")
 TEXTS = ["林曉舟昨天從廣州飛往瀋陽。", "她加入Blue  Lake实验室。\n顾南到了"]
 MODEL = "components.ner.model"
+EXACT = {f"{MODEL}.int8": False}
 
 
 def layer(name, **settings):
@@ -50,7 +51,8 @@ def write_archive(toy, folder, monkeypatch):
         nlp.config["paths"] = dict.fromkeys(nlp.config["paths"])
         nlp.get_pipe("ner").dictionary.add("顾南", "FRIEND")
         nlp.to_disk(folder / kind)
-        srsly.write_json(folder / f"{kind}.json", [toy.scored(doc) for doc in nlp.pipe(TEXTS)])
+        docs = spacy.load(folder / kind, config=EXACT).pipe(TEXTS)
+        srsly.write_json(folder / f"{kind}.json", [toy.scored(doc) for doc in docs])
     shutil.make_archive(ARCHIVES / str(FORMAT_VERSION), "zip", folder)
 
 
@@ -62,8 +64,8 @@ def test_saved_pipelines_still_give_their_results(toy, version, tmp_path, monkey
         pytest.fail(f"Wrote {archive}; commit it.")
     shutil.unpack_archive(archive, tmp_path)
     for kind in KINDS:
-        expected = [
-            [pytest.approx(tuple(e), abs=1e-4) for e in doc]
-            for doc in srsly.read_json(tmp_path / f"{kind}.json")
-        ]
-        assert [toy.scored(doc) for doc in spacy.load(tmp_path / kind).pipe(TEXTS)] == expected, kind
+        saved = srsly.read_json(tmp_path / f"{kind}.json")
+        for config, tolerance in ((EXACT, 1e-4), ({}, 0.02)):
+            expected = [[pytest.approx(tuple(entity), abs=tolerance) for entity in doc] for doc in saved]
+            nlp = spacy.load(tmp_path / kind, config=config)
+            assert [toy.scored(doc) for doc in nlp.pipe(TEXTS)] == expected, kind
