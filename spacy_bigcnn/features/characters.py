@@ -6,9 +6,10 @@ import torch
 from ..nn.embeddings import Bags, MlpEmbedding, TableEmbedding
 from .base import Feature, Resources, State
 from .folding import Folding
-from .texts import N_CODE_POINTS, Texts
+from .texts import Texts
 
 _SPARE_ROWS = 1024
+_CHINESE_PLANES_END = 0x40000  # Unseen characters beyond it share one row.
 
 
 def _common_characters() -> str:
@@ -49,16 +50,15 @@ class Characters(Feature):
         return table(rows=_SPARE_ROWS + len(self._codes), width=self.width, drop=self.drop)
 
     def __call__(self, texts: Texts, *, training: bool) -> Bags:
-        return Bags.single(self._rows.take(texts.codes).astype(np.int64))
+        return Bags.single(self._rows.take(texts.codes, mode="clip").astype(np.int64))
 
     def state(self) -> State:
         return {"codes": self._codes}
 
     def load(self, state: State) -> None:
         self._codes = state["codes"]
-        self._rows = np.resize(
-            np.arange(_SPARE_ROWS, dtype=np.min_scalar_type(_SPARE_ROWS + len(self._codes))), N_CODE_POINTS
-        )
+        spare = np.arange(_SPARE_ROWS, dtype=np.min_scalar_type(_SPARE_ROWS + len(self._codes)))
+        self._rows = np.resize(spare, max(_CHINESE_PLANES_END, self._codes.max() + 2))
         self._rows[self._codes] = _SPARE_ROWS + np.arange(len(self._codes))
         if self.fold_digits:
             self._rows[ord("0") : ord("9") + 1] = self._rows[ord("0")]

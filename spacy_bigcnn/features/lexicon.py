@@ -27,7 +27,7 @@ class SoftLexicon(Feature):
         vectors = resources.word_vectors()
         if (words := resources.lexicon()) is not None:
             vectors = _restricted(vectors, words, folding)
-        trie = Trie.of(folding(vectors.words))
+        trie = Trie(folding(vectors.words))
         counts = np.bincount(outermost(trie.matches(texts))[:, 2], minlength=len(trie))
         self._set(trie, vectors.rows, counts * self.weighted)
         embedding = self.embedding()
@@ -41,27 +41,25 @@ class SoftLexicon(Feature):
     def __call__(self, texts: Texts, *, training: bool) -> Bags:
         matches = thin_out(self._trie.matches(texts), self.drop * training)
         which, _, offsets = spread(matches, len(texts.codes))
-        rows, weights = _weigh(matches, which, offsets, self._rows, self._frequencies)
+        rows, weights = _weigh(matches, which, offsets, self._rows, self._counts, self._smoothing)
         return Bags(rows, offsets, weights)
 
     def state(self) -> State:
-        compact = {"rows": self._rows, "counts": self._counts}
-        compact = {name: array.astype(np.min_scalar_type(array.max())) for name, array in compact.items()}
-        return self._trie.state("words") | compact
+        return self._trie.state("words") | {"rows": self._rows, "counts": self._counts}
 
     def load(self, state: State) -> None:
         self._set(Trie.from_state(state, "words"), state["rows"], state["counts"])
 
     def _set(self, trie: Trie, rows: np.ndarray, counts: np.ndarray) -> None:
-        self._trie, self._rows, self._counts = trie, rows.astype(np.int32), counts
+        self._trie = trie
+        self._rows, self._counts = (each.astype(np.min_scalar_type(each.max())) for each in (rows, counts))
         # Eq. 5's b: a tenth of the words in the training text occur fewer times than this.
-        smoothing = np.quantile(counts[counts > 0], 0.1) if counts.any() else 1
-        self._frequencies = counts.astype(np.float32) + np.float32(smoothing)
+        self._smoothing = float(np.quantile(counts[counts > 0], 0.1)) if counts.any() else 1.0
 
 
 def _restricted(vectors: Vectors, words: list[str], folding: Folding) -> Vectors:
     """`words` with their vectors; a word that has none gets the mean of its characters'."""
-    known, wanted = Trie.of(folding(vectors.words)), folding(words)
+    known, wanted = Trie(folding(vectors.words)), folding(words)
     ids = known.ids(wanted)
     lacking = np.flatnonzero((ids < 0) & (wanted.lengths > 0))
     parts = wanted.select(lacking)
@@ -88,7 +86,8 @@ def _weigh(
     which: np.ndarray,
     offsets: np.ndarray,
     word_rows: np.ndarray,
-    frequencies: np.ndarray,
+    counts: np.ndarray,
+    smoothing: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each entry's table row, and its share of its character's frequencies, times 4."""
     rows, weights = np.empty(len(which), np.int64), np.empty(len(which), np.float32)
@@ -96,7 +95,7 @@ def _weigh(
         total = 0.0
         for entry in range(offsets[cell], offsets[cell + N_SETS]):
             word = matches[which[entry], 2]
-            rows[entry], weights[entry] = word_rows[word], frequencies[word]
+            rows[entry], weights[entry] = word_rows[word], counts[word] + smoothing
             total += weights[entry]
         for entry in range(offsets[cell], offsets[cell + N_SETS]):
             weights[entry] *= N_SETS / total

@@ -4,8 +4,6 @@ from itertools import pairwise
 
 import numpy as np
 
-N_CODE_POINTS = 0x110000
-
 
 def to_codes(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.int32)

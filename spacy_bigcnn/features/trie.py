@@ -10,27 +10,21 @@ from ..jit import kernel
 from .texts import Texts, to_codes, to_offsets, to_text
 
 _CODE_BITS = 21
+_UTF16 = "utf-16-le", "surrogatepass"
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Trie:
     """A word's id is its index among the words. Of equal words, the first is the one found."""
 
-    def __init__(self, utf16: np.ndarray, lengths: np.ndarray) -> None:
-        # The words themselves are needed only for saving, so they are kept as they are saved.
-        self._utf16, self._lengths = utf16, lengths
-        words = to_codes(str(utf16.data, "utf-16-le", "surrogatepass")), to_offsets(lengths)
+    def __init__(self, words: Texts) -> None:
         # Words share prefixes, so a first pass tells how small the table can be.
-        n_edges = np.count_nonzero(_build(*words, len(words[0]))[0])
-        self._edges, self._ids = _build(*words, int(n_edges))
-
-    @classmethod
-    def of(cls, words: Texts) -> "Trie":
-        utf16 = np.frombuffer(to_text(words.codes).encode("utf-16-le", "surrogatepass"), np.uint16)
-        return cls(utf16, words.lengths.astype(np.min_scalar_type(words.lengths.max(initial=0))))
+        n_edges = np.count_nonzero(_build(words.codes, words.offsets, len(words.codes))[0])
+        self._edges, self._ids = _build(words.codes, words.offsets, int(n_edges))
+        self._n_words = len(words)
 
     def __len__(self) -> int:
-        return len(self._lengths)
+        return self._n_words
 
     def matches(self, texts: Texts) -> np.ndarray:
         """Rows (start, end, id) for every occurrence of every word, by start and then by end."""
@@ -41,11 +35,17 @@ class Trie:
         return _look_up(self._edges, self._ids, words.codes, words.offsets)
 
     def state(self, name: str) -> dict[str, np.ndarray]:
-        return {f"{name}.utf16": self._utf16, f"{name}.lengths": self._lengths}
+        """The words, spelt out from the table so that they need no memory. A repeated one is left empty."""
+        words = Texts(*_spell(self._edges, self._ids, self._n_words))
+        return {
+            f"{name}.utf16": np.frombuffer(to_text(words.codes).encode(*_UTF16), np.uint16),
+            f"{name}.lengths": words.lengths.astype(np.min_scalar_type(words.lengths.max(initial=0))),
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, np.ndarray], name: str) -> "Trie":
-        return cls(state[f"{name}.utf16"], state[f"{name}.lengths"])
+        text = str(state[f"{name}.utf16"].data, *_UTF16)
+        return cls(Texts(to_codes(text), to_offsets(state[f"{name}.lengths"])))
 
 
 @kernel
@@ -77,6 +77,26 @@ def _build(codes: np.ndarray, offsets: np.ndarray, n_edges: int) -> tuple[np.nda
         if node >= 0 and ids[node] < 0:
             ids[node] = word
     return edges, ids
+
+
+@kernel
+def _spell(edges: np.ndarray, ids: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each word's codes and offset, by walking from its last edge up to the root."""
+    ends = np.flatnonzero(ids >= 0)
+    lengths = np.zeros(n_words + 1, np.int64)
+    for end in ends:
+        node = end
+        while node >= 0:
+            lengths[ids[end] + 1] += 1
+            node = (edges[node] >> _CODE_BITS) - 2
+    offsets = np.cumsum(lengths)
+    codes = np.empty(offsets[-1], np.int32)
+    for end in ends:
+        node = end
+        for i in range(offsets[ids[end] + 1] - 1, offsets[ids[end]] - 1, -1):
+            codes[i] = edges[node] & ((1 << _CODE_BITS) - 1)
+            node = (edges[node] >> _CODE_BITS) - 2
+    return codes, offsets
 
 
 @kernel

@@ -42,7 +42,7 @@ class WordClasses(Feature):
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
         words, frequencies, parts_of_speech = read_jieba()
         self._set(
-            Trie.of(folding(words)),
+            Trie(folding(words)),
             np.unique(parts_of_speech, return_inverse=True)[1].astype(np.uint8),
             np.round(np.log(frequencies) * _STEPS_PER_NAT).astype(np.uint8),
         )

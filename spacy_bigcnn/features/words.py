@@ -12,16 +12,14 @@ from .texts import Texts
 from .trie import Trie
 from .vectors import SCALE
 
-# Words this rare, if they have no vector, train the one vector that all unknown words share.
+# Words this rare keep their pretrained vector or, if they have none, train the one for unknown words.
 _RARE = 2
+_UNCHANGED = 1  # the row of changes that all such words with a vector share
 
 
 @dataclass
 class Words(Feature):
-    """The vector of the word that holds each character (BiGCNN, eq. 3).
-
-    Words that share a pretrained vector, as in spaCy's pruned tables, are fine-tuned together.
-    """
+    """The vector of the word that holds each character (BiGCNN, eq. 3)."""
 
     width: int
 
@@ -29,25 +27,23 @@ class Words(Feature):
         vectors = resources.word_vectors()
         self._segmenter = resources.segmenter()
         counts = Counter(self._segmenter(texts, remember=True).strings())
-        seen = folding(list(counts))
+        common = folding([word for word, count in counts.items() if count > _RARE])
         pretrained = folding(vectors.words)
-        ids = Trie.of(pretrained).ids(seen)
-        lacking = seen.select((ids < 0) & (np.array(list(counts.values())) > _RARE))
-        self._trie = Trie.of(pretrained + lacking)
+        self._trie = Trie(pretrained + common)
+        ids = self._trie.ids(common)
 
-        seen_rows = np.unique(vectors.rows[ids[ids >= 0]])
-        tuned_rows = np.zeros(len(vectors.table), np.int32)
-        tuned_rows[seen_rows] = 1 + len(lacking) + np.arange(len(seen_rows))
         # For each word, its row in either table. The last column serves an unknown word's id, -1.
         self._rows = np.zeros((2, len(self._trie) + 1), np.int32)
-        self._rows[:, : len(pretrained)] = vectors.rows + 1, tuned_rows[vectors.rows]
-        self._rows[1, len(pretrained) : -1] = 1 + np.arange(len(lacking))
+        self._rows[0, : len(pretrained)] = vectors.rows + 1
+        self._rows[1, : len(pretrained)] = _UNCHANGED
+        self._rows[1, ids] = 2 + np.arange(len(ids))
 
         embedding = self.embedding()
         table = vectors.resized(self.width)
         embedding.pretrained.data[1:] = torch.from_numpy(table[: len(embedding.pretrained) - 1])
-        # Training words without a vector start uniform, as in Ma and Hovy 2016.
-        embedding.change.data[: 1 + len(lacking)].uniform_(-SCALE * 3**0.5, SCALE * 3**0.5)
+        # Words without a vector start uniform, as in Ma and Hovy 2016.
+        lacking = torch.from_numpy(np.unique(self._rows[1, self._rows[0] == 0]))
+        embedding.change.data[lacking] = SCALE * 3**0.5 * (2 * torch.rand(len(lacking), self.width) - 1)
         return embedding
 
     def embedding(self) -> TunedEmbedding:

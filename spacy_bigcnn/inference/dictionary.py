@@ -128,7 +128,7 @@ class Dictionary:
                 terms = [term for index in self._indexes[1:] for term in index.terms] + self._unindexed
                 if len(terms) > _MOST_RECENT:
                     settled, terms = [], list(self._entries)
-                self._indexes, self._unindexed = [*settled, _Index(terms, Trie.of(self._fold(terms)))], []
+                self._indexes, self._unindexed = [*settled, _Index(terms, Trie(self._fold(terms)))], []
             return self._indexes
 
 

@@ -72,8 +72,8 @@ class MlpEmbedding(TableEmbedding):
 class TunedEmbedding(Embedding):
     """Pretrained vectors, fine-tuned (BiGCNN, eq. 3).
 
-    Only words of the training text can move, so the table stays fixed and a small one holds the
-    changes. Row 0 of each stands for "no such word".
+    Only words of the training text can move, and words that share a row of a pruned table must move
+    apart, so the table stays fixed and a small one holds the changes. Row 0 of each is "no such word".
     """
 
     def __init__(self, *, pretrained_rows: int, tuned_rows: int, width: int) -> None:

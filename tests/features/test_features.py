@@ -47,7 +47,7 @@ def test_folding_twice_changes_nothing():
 def test_trie_finds_what_a_search_finds(seed):
     rng = random.Random(seed)
     words, texts = (["".join(rng.choices("ab𠮷\0", k=rng.randrange(n))) for _ in range(60)] for n in (5, 12))
-    trie = Trie.from_state(Trie.of(fold(words)).state("words"), "words")
+    trie = Trie.from_state(Trie(fold(words)).state("words"), "words")
     expected, base = [], 0
     for text in texts:
         spans = [(i, j) for i in range(len(text)) for j in range(i + 1, len(text) + 1) if text[i:j] in words]
@@ -88,11 +88,14 @@ def test_a_users_lexicon_matches_words_that_have_no_vector(resources, tmp_path):
 
 def test_a_word_unseen_in_training_gets_its_vector(resources):
     feature = Words(width=8)
-    feature.fit(fold(["在广州"]), fold, having(vectors=resources.vectors, segmenter=resources.segmenter))
+    embedding = feature.fit(
+        fold(["在广州"] * 3), fold, having(vectors=resources.vectors, segmenter=resources.segmenter)
+    )
     pretrained, tuned = feature(fold(["苏州 广州龘"]), training=False)
     suzhou, guangzhou = (resources.words.index(word) + 1 for word in ("苏州", "广州"))
     assert pretrained.tolist() == [suzhou, suzhou, 0, guangzhou, guangzhou, 0]
-    assert (tuned > 0).tolist() == [False, False, False, True, True, False]
+    assert not embedding.change[tuned[:2]].any()
+    assert len(set(tuned.tolist())) == 3  # unchanged, unknown, and 广州's own
 
 
 def test_a_character_unseen_in_training_has_a_glyph(resources):
