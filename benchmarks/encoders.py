@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import spacy
 import torch
-from machine import RESULTS, race, save
+from machine import RESULTS, race, save, section_parser
 from plain import PlainTagger, race_against_plain
 from spacy.language import Language
 from spacy.training import Corpus
@@ -128,18 +128,13 @@ def embeddings(options: argparse.Namespace) -> dict:
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--sections", nargs="+", default=["speeds", "embeddings"], choices=["speeds", "embeddings"]
-    )
+    parser = section_parser(__doc__, ["speeds", "embeddings"])
     parser.add_argument("--dataset", default="resume")
     parser.add_argument("--sentences", type=int, default=400)
     parser.add_argument("--batch", type=int, default=10)
     parser.add_argument("--gpu-id", type=int, default=-1)
     parser.add_argument("--vectors", default="zh_core_web_md")
     parser.add_argument("--char-vectors", default="google-bert/bert-base-chinese")
-    parser.add_argument("--corpus", type=Path, default=Path("corpus"))
-    parser.add_argument("--models", type=Path, default=Path("training/reproduce"))
     parser.add_argument("--results", type=Path, default=RESULTS)
     return parser
 

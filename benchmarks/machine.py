@@ -1,5 +1,6 @@
 """What the benchmarks share: where results go, the hardware's name, and a fair stopwatch."""
 
+import argparse
 import json
 import statistics
 import time
@@ -26,6 +27,15 @@ def save(name: str, section: str, figures: Any, *, folder: Path = RESULTS, gpu_i
     folder.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", "utf-8")
     print(section, json.dumps(figures, ensure_ascii=False), flush=True)
+
+
+def section_parser(description: str | None, sections: Sequence[str]) -> argparse.ArgumentParser:
+    """The options of a benchmark that has sections, and measures the models that reproduce.py leaves."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--sections", nargs="+", default=sections, choices=sections)
+    parser.add_argument("--corpus", type=Path, default=Path("corpus"))
+    parser.add_argument("--models", type=Path, default=Path("training/reproduce"))
+    return parser
 
 
 def seconds(work: Callable[..., Any], *arguments: Any) -> float:

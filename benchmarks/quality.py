@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import spacy
-from machine import save
+from machine import save, section_parser
 from spacy.language import Language
 
 import spacy_bigcnn
@@ -166,10 +166,7 @@ class Checks:
 SECTIONS = ["ready", "documents", "calibration", "traditional", "new_labels", "int8"]
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sections", nargs="+", default=SECTIONS, choices=SECTIONS)
-    parser.add_argument("--corpus", type=Path, default=Path("corpus"))
-    parser.add_argument("--models", type=Path, default=Path("training/reproduce"))
+    parser = section_parser(__doc__, SECTIONS)
     parser.add_argument("--peer", default="zh_core_web_sm")
     checks = Checks(parser.parse_args())
     for section in checks.options.sections:

@@ -25,7 +25,7 @@ import numpy as np
 import spacy
 import torch
 import torchcrf
-from machine import race, save, seconds
+from machine import race, save, seconds, section_parser
 from plain import race_against_plain
 from spacy.language import Language
 
@@ -200,10 +200,7 @@ def lac_on_one_thread() -> Any:
 SECTIONS = ["pipe", "sentences", "queries", "documents", "papers", "command", "crf", "start_up", "stages"]
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sections", nargs="+", default=SECTIONS, choices=SECTIONS)
-    parser.add_argument("--corpus", type=Path, default=Path("corpus"))
-    parser.add_argument("--models", type=Path, default=Path("training/reproduce"))
+    parser = section_parser(__doc__, SECTIONS)
     parser.add_argument("--stock", default="training/learning/resume-all-stock/model-best")
     parser.add_argument("--peer", default=PEER)
     table = Table(parser.parse_args())

@@ -4,11 +4,11 @@
 # converted to epochs by the preset's eval_frequency: 400 steps for bigcnn, 4,000 for mcl.
 
 # The papers' models at full size. On a CPU they stop long before their rates have decayed, so the
-# weights are averaged to make up for it, and MCL takes 8 sentences a batch.
+# weights are averaged to make up for it, and MCL takes 4 or 8 sentences a batch.
 bigcnn:
   preset: bigcnn
   cpu: {training.max_epochs: 12, training.patience: 1600, training.optimizer.average_decay: 0.997}
-  resume-cpu: {training.max_epochs: 22, training.patience: 0, training.optimizer.average_decay: 0.999}
+  resume-cpu: {training.max_epochs: 14, training.patience: 0, training.optimizer.average_decay: 0.999}
 mcl:
   preset: mcl
   cpu:
@@ -17,6 +17,7 @@ mcl:
     training.batcher.size: 8
     training.optimizer.average_decay: 0.997
   weibo: {~.encoder.width: 100}
+  weibo-cpu: {training.max_epochs: 14, training.patience: 0, training.batcher.size: 4, training.optimizer.average_decay: 0.998}
   resume-cpu: &sorted  # Batches of as many characters, but of similar lengths: half the time.
     training.max_epochs: 8
     training.batcher:
@@ -76,7 +77,7 @@ mcl-64:
   like: mcl
   set: {~.features.lexicon.width: 64, ~.encoder.width: 64}
   weibo: {}
-  cpu: {<<: *sorted, training.optimizer.average_decay: 0.997}
+  weibo-cpu: {training.max_epochs: 12}
 mcl-64-no-ccl:
   like: mcl-64
   set: {~.losses.ccl: null}

@@ -1,5 +1,6 @@
 import os
 import random
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ import torch
 from spacy.training import Example
 from thinc.api import fix_random_seed
 
+from spacy_bigcnn.errors import InputError
 from spacy_bigcnn.pipeline.presets import make_config
 
 os.environ["HF_HUB_OFFLINE"] = "1"
@@ -65,6 +67,57 @@ def build(preset, overrides, *, steps=0):
     for _ in range(steps):
         nlp.update(random.sample(examples, 16), sgd=optimizer, drop=0.1)
     return nlp
+
+
+SPLINTERS = [
+    b"",
+    b"\n",
+    b"\t",
+    b" ",
+    b"-1",
+    b"9" * 30,
+    b"null",
+    b"[]",
+    b"{}",
+    b'"',
+    b"\xff",
+    b"\0",
+    b"B-",
+    b"<",
+    b"nan",
+]
+
+
+def damage(content, rng):
+    """Cut short, or with a few stretches or whole fields replaced by others or by splinters of syntax."""
+    if rng.random() < 0.1:
+        return content[: rng.randint(0, len(content))]
+    for _ in range(rng.randint(1, 3)):
+        fields = [field.span() for field in re.finditer(rb'"[^"]*"|\[[^][]*\]|[\w\x80-\xff-]+', content)]
+        fields += [(start := rng.randint(0, len(content)), start + rng.randint(0, 3)) for _ in range(9)]
+        (start, end), other = rng.choice(fields), content[slice(*rng.choice(fields))]
+        content = content[:start] + rng.choice([other, rng.choice(SPLINTERS)]) + content[end:]
+    return content
+
+
+@pytest.fixture
+def fuzz():
+    """Damages a file again and again. `read` may return, or give one clear line; nothing else."""
+
+    def fuzz(path, read, rounds=150):
+        content, rng, refused = path.read_bytes(), random.Random(0), 0
+        for _ in range(rounds):
+            path.write_bytes(damage(content, rng))
+            try:
+                read()
+            except InputError as error:
+                assert "\n" not in str(error)
+                refused += 1
+        path.write_bytes(content)
+        read()
+        assert refused
+
+    return fuzz
 
 
 def found(doc):

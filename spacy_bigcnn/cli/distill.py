@@ -8,6 +8,7 @@ import typer
 
 from ..corpus import write_docbin
 from ..errors import InputError
+from ..textfiles import read_text
 from .convert import EncodingOption, FormatOption, parse_renames
 from .tag import GpuOption
 from .train import (
@@ -16,6 +17,7 @@ from .train import (
     OverwriteOption,
     PresetOption,
     SeedOption,
+    VectorsOption,
     check_output,
     parse_overrides,
     print_result,
@@ -39,6 +41,7 @@ def distill(
     output: OutputOption,
     dev: DevOption = None,
     preset: PresetOption = "fast",
+    vectors: VectorsOption = None,
     label_map: Annotated[
         list[str] | None, typer.Option(help="The teachers' labels to TRAIN's: PERSON=PER,GPE=LOC.")
     ] = None,
@@ -58,11 +61,13 @@ def distill(
     check_output(output, overwrite=overwrite)
     renames = parse_renames(label_map, "--label-map")
     overrides = {"system.seed": seed, **parse_overrides(context.args)}
+    if vectors:
+        overrides["paths.vectors"] = vectors
     make_config(preset, overrides)  # Fails, if it will, before any labelling.
     train_records, dev_records = read_split(source, dev, seed=seed, format=format, encoding=encoding)
     labels = {entity.label for record in train_records for entity in record.entities}
     texts = split_raw_text(
-        "\n".join(map(_read, text)), leave_out=[r.text for r in train_records + dev_records]
+        "\n".join(map(read_text, text)), leave_out=[r.text for r in train_records + dev_records]
     )
     if not texts:
         raise InputError("The raw text has no sentence that is not in the training or dev data.")
@@ -102,13 +107,6 @@ def distill(
     (work / ("gold" if second >= first else "mixed") / training.BEST).rename(output / training.BEST)
     shutil.rmtree(work)
     print_result(output / training.BEST)
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
 
 
 def _fingerprint(*parts: Any) -> str:

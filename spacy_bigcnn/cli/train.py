@@ -17,6 +17,7 @@ PresetOption = Annotated[
 DevOption = Annotated[
     Path | None, typer.Option(help="To choose the best model by. Default: a tenth of TRAIN.")
 ]
+VectorsOption = Annotated[str | None, typer.Option(help="A spaCy pipeline or a word2vec file.")]
 SeedOption = Annotated[int, typer.Option(help="The same seed gives the same model.")]
 ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on with the interrupted run in DIR.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the model in DIR.")]
@@ -39,7 +40,7 @@ def train(
         str | None,
         typer.Option("--from", metavar="MODEL", help="Go on from this pipeline, keeping its labels."),
     ] = None,
-    vectors: Annotated[str | None, typer.Option(help="A spaCy pipeline or a word2vec file.")] = None,
+    vectors: VectorsOption = None,
     char_vectors: Annotated[str | None, typer.Option(help="The same, or a Hugging Face model.")] = None,
     lexicon: Annotated[
         str | None, typer.Option(help="A word list, or pkuseg. Default: the vectors'.")

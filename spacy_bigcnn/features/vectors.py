@@ -14,6 +14,8 @@ from ..errors import InputError
 SCALE = 0.3
 """The size of a pretrained vector's elements, so that vectors from any source suit one recipe."""
 
+_WIDEST = 100_000
+
 
 class Vectors(NamedTuple):
     words: list[str]
@@ -45,9 +47,11 @@ def read_word2vec(path: Path, *, limit: int) -> Vectors:
     with path.open("rb") as file:
         try:
             count, width = map(int, file.readline(100).decode("utf-8-sig").split())
-            table = np.empty((min(count, limit), width), np.float32)
         except ValueError:
-            raise InputError(f"{path}: a word2vec file starts with a line `<words> <width>`.") from None
+            count = width = 0
+        if count < 1 or not 1 <= width <= _WIDEST:
+            raise InputError(f"{path}: a word2vec file starts with a line `<words> <width>`.")
+        table = np.empty((min(count, limit, path.stat().st_size // width + 1), width), np.float32)
         entries = _binary_entries(file, width) if path.suffix == ".bin" else _text_entries(file, width)
         try:
             for word, vector in tqdm(

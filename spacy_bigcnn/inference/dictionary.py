@@ -1,4 +1,5 @@
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from threading import Lock
@@ -11,11 +12,15 @@ from ..features.folding import Folding, standard_folding
 from ..features.texts import Texts
 from ..features.trie import Trie
 from ..jit import kernel
+from ..textfiles import read_rows
 
 Mode = Literal["always", "prefer", "block"]
 
 # New terms go to a small index of their own, so adding one does not rebuild that of a million.
 _MOST_RECENT = 2_000
+_HEADER = re.compile(
+    r"(term|word|text|name|entity|词|词语|词条|名称|实体)\t(label|type|tag|标签|类型|类别)", re.I
+)
 
 
 class Entry(NamedTuple):
@@ -57,20 +62,14 @@ class Dictionary:
         if self._entries.pop(self._fold([term.strip()]).strings()[0], None) is None:
             raise InputError(f"{term!r} is not in the dictionary.")
 
-    def load(self, path: str | Path, *, encoding: str = "utf-8-sig") -> None:
+    def load(self, path: str | Path, *, encoding: str = "utf-8") -> None:
         """Add a file of `term<TAB>label` lines, with `prefer` or `block` in an optional third column.
         If any line is malformed, nothing is added."""
-        try:
-            lines = Path(path).read_text(encoding).split("\n")
-        except UnicodeError:
-            raise InputError(
-                f"{path} is not {encoding.removesuffix('-sig')} text; save it as UTF-8."
-            ) from None
         rows = []
-        for number, line in enumerate(lines, start=1):
-            if line.strip():
+        for number, cells in read_rows(path, encoding):
+            if rows or not _HEADER.fullmatch("\t".join(cells[:2])):
                 try:
-                    rows.append(_parse(line))
+                    rows.append(_parse(*cells))
                 except InputError as error:
                     raise InputError(f"{path}, line {number}: {error}") from None
         self._put(rows)
@@ -132,11 +131,10 @@ class Dictionary:
             return self._indexes
 
 
-def _parse(line: str) -> tuple[str, str, Mode]:
-    term, *rest = line.rstrip().split("\t")
+def _parse(term: str, *rest: str) -> tuple[str, str, Mode]:
     if not 1 <= len(rest) <= 2:
         raise InputError("expected a term, a tab and a label.")
-    mode = rest[1].strip() if len(rest) == 2 else "always"
+    mode = (rest[1].strip().lower() if len(rest) == 2 else "") or "always"
     if mode not in ("always", "prefer", "block"):
         raise InputError(f"the third column may be `prefer` or `block`, not {mode!r}.")
     return _checked(term, rest[0], mode)  # type: ignore[arg-type]

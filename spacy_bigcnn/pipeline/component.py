@@ -75,6 +75,8 @@ class Recognizer(TrainablePipe):
         scorer: Callable | None = score_examples,
     ) -> None:
         super().__init__(vocab, model, name)
+        if not isinstance(threshold, int | float) or not isinstance(candidates_above, int | float | None):
+            raise InputError("threshold and candidates_above must be numbers.")
         self.threshold = threshold
         self.candidates_above = candidates_above
         self.scorer = scorer

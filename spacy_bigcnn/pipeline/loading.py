@@ -44,5 +44,5 @@ def load_pipeline(model: str | None, *, gpu_id: int = -1, **settings: Any) -> La
         return spacy.load(locate(model), **settings)
     except InputError:
         raise
-    except (OSError, ValueError) as error:
+    except Exception as error:  # spaCy's own files, when damaged, raise errors of any kind.
         raise InputError(f"Cannot load {model}: {' '.join(str(error).split())[:300]}") from error

@@ -11,6 +11,8 @@ from ..errors import InputError
 from .loading import locate
 
 _FOLDER = Path(str(files("spacy_bigcnn.configs")))
+_SIZES = {"width", "depth", "heads", "projection", "steps", "size", "eval_frequency"}
+_RATES = {"drop", "dropout", "average_decay"}
 
 
 def preset_names() -> list[str]:
@@ -52,7 +54,21 @@ def make_config(
         if not sections or (is_plain and key not in block and key not in DEFAULT_CONFIG[sections[0]]):
             raise InputError(f"--{name} is neither an option nor a setting of the config.")
         block[key] = value
+    _check_ranges(config, "")
     return config
+
+
+def _check_ranges(block: dict[str, Any], section: str) -> None:
+    """spaCy checks types, but not that a number makes sense."""
+    for key, value in block.items():
+        if isinstance(value, dict):
+            _check_ranges(value, f"{section}{key}.")
+        elif key in _SIZES and isinstance(value, int) and value < 1:
+            raise InputError(f"{section}{key} must be at least 1.")
+        elif key in _RATES and isinstance(value, int | float):
+            if not 0 <= value < 1:
+                raise InputError(f"{section}{key} must be at least 0 and below 1.")
+            block[key] = float(value)  # spaCy takes a dropout of 0 for a schedule.
 
 
 def config_error(error: ConfigValidationError) -> InputError:

@@ -1,5 +1,6 @@
 """Finds what `[initialize.components.ner]` names. Nothing here is needed once a model is saved."""
 
+import re
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -13,10 +14,12 @@ from ..errors import InputError
 from ..features.segmenter import Segmenter
 from ..features.vectors import Vectors, read_input_table, read_word2vec
 from ..tagger import Tagger
+from ..textfiles import read_rows
 from .component import recognizers
 from .loading import load_pipeline
 
 _STOCK_PIPES = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "ner"]
+_JIEBA_COLUMNS = re.compile(r"(?<=[^\x00-\x7f])( +[0-9]+)?( +[a-z]{1,4})?$")  # frequency, part of speech
 
 
 def load_tagger(model: str) -> Tagger:
@@ -70,11 +73,10 @@ class Resources:
         if self._lexicon == "pkuseg":
             path = Path(str(distribution("spacy-pkuseg").locate_file("spacy_pkuseg/dicts/default.pkl")))
             return srsly.pickle_loads(path.read_bytes()).split()
-        try:
-            lines = Path(self._lexicon).read_text("utf-8-sig").splitlines()
-        except UnicodeError:
-            raise InputError(f"{self._lexicon} is not UTF-8 text; save it as UTF-8.") from None
-        return [word for line in lines if (word := line.split("\t")[0].strip())]
+        words = [_JIEBA_COLUMNS.sub("", cells[0].strip()) for _, cells in read_rows(self._lexicon)]
+        if not any(words):
+            raise InputError(f"{self._lexicon} has no words.")
+        return list(filter(None, words))
 
     def segmenter(self) -> Segmenter:
         name = self._segmenter or (self._vectors if self._vectors and _is_pipeline(self._vectors) else None)

@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 import pytest
-import spacy
 from typer.testing import CliRunner
 
 from spacy_bigcnn.cli import app
@@ -15,15 +14,6 @@ GOLD = {
     "白云机场上空的白云": [[0, 2, "LOC"]],
 }
 MAP = ["--label-map", "PERSON=PER, GPE=LOC"]
-
-
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    nlp = spacy.blank("zh")
-    nlp.add_pipe("entity_ruler").add_patterns([{"label": TERMS[term], "pattern": term} for term in TERMS])
-    path = tmp_path_factory.mktemp("model")
-    nlp.to_disk(path)
-    return str(path)
 
 
 @pytest.fixture(autouse=True)

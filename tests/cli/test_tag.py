@@ -33,15 +33,6 @@ TEXTS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    nlp = spacy.blank("zh")
-    nlp.add_pipe("entity_ruler").add_patterns([{"label": TERMS[term], "pattern": term} for term in TERMS])
-    path = tmp_path_factory.mktemp("model")
-    nlp.to_disk(path)
-    return str(path)
-
-
 @pytest.fixture
 def tag(model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

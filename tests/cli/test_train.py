@@ -126,6 +126,8 @@ def test_spacy_train_does_the_same_job_from_a_written_preset(run, tiny, toy, tmp
         ("--training.optimizer.learn_rate 1e38", "diverged"),
         ("--from nowhere", "neither an installed spaCy pipeline"),
         ("--training.optimizer.algorithm newton", "algorithm"),
+        ("--training.dropout 2", "below 1"),
+        ("--components.ner.model.encoder.depth 0", "depth must be at least 1"),
         ("--training.max_epoch 3", "max_epoch"),
         ("--components.ner.model.encoder.width 7", "train from scratch"),
     ],
@@ -135,6 +137,11 @@ def test_bad_options_get_one_line(run, options, cause, tmp_path):
         run(f"train train.jsonl --output out {options}")
     assert "\n" not in str(error.value)
     assert not (tmp_path / "out/model-best").exists()
+
+
+def test_no_dropout_may_be_written_as_a_whole_number(run, tiny, tmp_path):
+    run(f"train train.jsonl --output out {tiny} --training.dropout 0")
+    assert spacy.load(tmp_path / "out/model-best").config["training"]["dropout"] == 0
 
 
 @pytest.fixture

@@ -139,3 +139,18 @@ def test_round_trip(tmp_path, name, save, whitespace, nested, seed):
     corpus = read_corpus(tmp_path)
     assert corpus.formats == [name]
     assert corpus.records == records
+
+
+@pytest.mark.parametrize(("name", "save", "whitespace", "nested"), CASES, ids=[case[0] for case in CASES])
+def test_a_damaged_file_gives_sound_records_or_one_line(fuzz, tmp_path, name, save, whitespace, nested):
+    rng = random.Random(0)
+    save([random_record(rng, whitespace, nested) for _ in range(4)], tmp_path)
+    path = max(tmp_path.glob("*.ann" if name == "brat" else "*"), key=lambda file: file.stat().st_size)
+
+    def read():
+        for record in read_corpus(path, format=rng.choice([name, None])).records:
+            for start, end, label in record.entities:
+                assert 0 <= start < end <= len(record.text) and label.strip()
+                assert record.text[start:end] == record.text[start:end].strip()
+
+    fuzz(path, read)

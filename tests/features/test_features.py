@@ -175,3 +175,27 @@ def test_bad_word2vec_files(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=cause):
         read_word2vec(tmp_path / name, limit=10)
+
+
+def test_a_lexicon_may_have_further_columns(tmp_path):
+    (tmp_path / "words.txt").write_text("杭州 900 ns\n青岚科技 nt\n广州\t3\nblue lake\niphone 15\n", "utf-8")
+    assert having(lexicon=str(tmp_path / "words.txt")).lexicon() == [
+        "杭州",
+        "青岚科技",
+        "广州",
+        "blue lake",
+        "iphone 15",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("v.txt", "2 2\n杭州 0.5 1\n广州 2 -3\n".encode()), ("v.bin", b"2 2\na 12345678\nb 87654321\n")],
+)
+def test_damaged_vectors_are_sound_or_give_one_line(fuzz, name, content, tmp_path):
+    def read():
+        vectors = read_word2vec(tmp_path / name, limit=10**12)
+        assert len(vectors.words) == len(vectors.table) > 0 and np.isfinite(vectors.table).all()
+
+    (tmp_path / name).write_bytes(content)
+    fuzz(tmp_path / name, read, rounds=400)

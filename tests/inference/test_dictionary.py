@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import pytest
@@ -104,3 +105,26 @@ def test_a_file_in_another_encoding_is_refused(dictionary, tmp_path):
     (tmp_path / "terms.tsv").write_bytes("青岚科技\tORG".encode("gb18030"))
     with pytest.raises(InputError, match="UTF-8"):
         dictionary.load(tmp_path / "terms.tsv")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'Term\tLabel\tMode\n青岚科技\tORG\n"A"队\tORG\n杭州\t\tblock\n',
+        '"青岚科技"\t"ORG"\t""\n"""A""队"\t"ORG"\t""\n"杭州"\t""\t"BLOCK"\n',
+        '\ufeff青岚科技\tORG\t\r\n\t\t\r\n\ufeff"A"队\tORG\r杭州\t\tblock',
+    ],
+)
+def test_a_file_as_spreadsheets_save_it_gives_the_same_entries(dictionary, content, tmp_path):
+    (tmp_path / "terms.tsv").write_bytes(content.encode())
+    dictionary.load(tmp_path / "terms.tsv")
+    assert json.loads(dictionary.to_bytes()) == [
+        {"label": "ORG", "mode": "always", "terms": ["青岚科技", '"a"队']},
+        {"label": "", "mode": "block", "terms": ["杭州"]},
+    ]
+
+
+def test_a_damaged_file_loads_or_gives_one_line(fuzz, dictionary, tmp_path):
+    path = tmp_path / "terms.tsv"
+    path.write_text("青岚科技\tORG\n杭州\t\tblock\n长江\tLOC\tprefer\n", "utf-8")
+    fuzz(path, lambda: dictionary.load(path))

@@ -23,6 +23,9 @@ def test_a_gpu_that_is_not_there_gets_one_line():
 
 
 def assert_same_entities(toy, one, other):
+    for nlp in (one, other):  # In 8 bits, a barely trained model's near ties would fall either way.
+        nlp.get_pipe("ner").tagger.int8 = False
+        nlp.get_pipe("ner").tagger.weights_changed()
     texts = [text for text, _ in toy.invent(30, seed=1)]
     expected = [[pytest.approx(entity, abs=0.01) for entity in toy.scored(doc)] for doc in one.pipe(texts)]
     assert [toy.scored(doc) for doc in other.pipe(texts)] == expected

@@ -6,6 +6,7 @@ import pytest
 import spacy
 
 from spacy_bigcnn.errors import InputError
+from spacy_bigcnn.pipeline.loading import load_pipeline
 
 FILES = ["tagger.json", "weights.safetensors", "features.safetensors", "dictionary.json"]
 
@@ -62,3 +63,8 @@ def test_a_saved_pipeline_needs_none_of_its_resources(toy, resources, tmp_path):
     assert nlp.meta["requirements"] == ["transformers>=5.27"]
     text = "林晓舟昨天从广州飞往沈阳。"
     assert toy.scored(spacy.load(tmp_path / "model")(text)) == toy.scored(nlp(text)) != []
+
+
+@pytest.mark.parametrize("name", ["config.cfg", "meta.json", "vocab/strings.json", "ner/tagger.json"])
+def test_any_damage_leaves_a_working_pipeline_or_gives_one_line(fuzz, saved, name):
+    fuzz(saved / name, lambda: load_pipeline(str(saved))("林晓舟到了"), rounds=30)
