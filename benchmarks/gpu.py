@@ -28,31 +28,19 @@ def main() -> None:
     runs.set_defaults(gpu_id=0, jobs=8, variants=variants, results=own.folder / "runs")
     options = runs.parse_args(rest)
     deadline = time.time() + 60 * own.minutes - _RESERVE
-    speed = [
-        *(
-            "--sections",
-            "speeds",
-            "--dataset",
-            options.datasets[0],
-            "--sentences",
-            own.sentences,
-            "--batch",
-            "256",
-        ),
-        *(
-            "--gpu-id",
-            options.gpu_id,
-            "--vectors",
-            options.vectors,
-            "--corpus",
-            options.corpus,
-            "--results",
-            own.folder,
-        ),
-    ]
+    speed = {
+        "sections": "speeds",
+        "dataset": options.datasets[0],
+        "sentences": own.sentences,
+        "batch": 256,
+        "gpu-id": options.gpu_id,
+        "vectors": options.vectors,
+        "corpus": options.corpus,
+        "results": own.folder,
+    }
     steps = {
         "tests": ["-m", "pytest", "-q", HERE.parent / "tests/pipeline/test_gpu.py"],
-        "speed": [HERE / "encoders.py", *speed],
+        "speed": [HERE / "encoders.py", *(f"--{name}={value}" for name, value in speed.items())],
     }
     own.folder.mkdir(parents=True, exist_ok=True)
     try:

@@ -8,7 +8,7 @@
 bigcnn:
   preset: bigcnn
   cpu: {training.max_epochs: 12, training.patience: 1600, training.optimizer.average_decay: 0.997}
-  resume-cpu: {training.max_epochs: 14, training.patience: 0, training.optimizer.average_decay: 0.999}
+  resume-cpu: {training.max_epochs: 12, training.patience: 0, training.optimizer.average_decay: 0.999}
 mcl:
   preset: mcl
   cpu:
@@ -119,6 +119,9 @@ fast-scratch-no-hiding:
 fast-scratch-no-averaging:
   like: fast-scratch
   set: {training.optimizer.average_decay: 0.0}
+fast-scratch-loose-clipping:
+  like: fast-scratch
+  set: {training.optimizer.grad_clip: 5.0}
 fast-scratch-contrastive:
   like: fast-scratch
   set: {~.losses: {ccl: {"@losses": spacy-bigcnn.CCL.v1}, bcl: {"@losses": spacy-bigcnn.BCL.v1}}}

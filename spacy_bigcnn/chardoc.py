@@ -1,6 +1,8 @@
 """Docs with a token for each character: what the tokenizer makes and what converted corpora hold."""
 
 import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
@@ -19,3 +21,21 @@ def make_doc(vocab: Vocab, text: str) -> Doc:
     tokens = _TOKEN.findall(text)
     words = [character or whitespace for character, _, whitespace in tokens]
     return Doc(vocab, words=words, spaces=[bool(space) for _, space, _ in tokens])
+
+
+def unknown_stretches(doc: Doc) -> list[tuple[int, int]]:
+    """Where the entity tags are missing, in character offsets. Whitespace alone needs none."""
+    if doc.has_annotation("ENT_IOB", require_complete=True):
+        return []
+    runs = (list(run) for missing, run in groupby(doc, lambda token: token.ent_iob == 0) if missing)
+    return [
+        (run[0].idx, run[-1].idx + len(run[-1].text_with_ws))
+        for run in runs
+        if any(token.text.strip() for token in run)
+    ]
+
+
+def mark_unknown(doc: Doc, stretches: Iterable[Sequence[int]]) -> None:
+    for start, end in stretches:
+        if span := doc.char_span(start, end, alignment_mode="expand"):
+            doc.set_ents([], missing=[span], default="unmodified")

@@ -1,12 +1,16 @@
 """Tagging with Ray Data. Needs the `ray` extra."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pyarrow as pa
-import ray
-
-from .errors import InputError
+from .errors import InputError, import_extra
 from .pipeline.export import Extractor
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    import ray
+else:
+    ray, pa = (import_extra(module, extra="ray") for module in ("ray", "pyarrow"))
 
 # Stated, not inferred: a batch without entities or scores would get a schema of its own.
 ENTITIES = pa.list_(

@@ -18,6 +18,9 @@ class Entity(NamedTuple):
     end: int
     label: str
 
+    def overlaps(self, stretches: Iterable[tuple[int, int]]) -> bool:
+        return any(self.start < end and start < self.end for start, end in stretches)
+
 
 def count_tags(n_labels: int) -> int:
     return 1 + TAGS_PER_LABEL * n_labels

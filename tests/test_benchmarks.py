@@ -18,7 +18,11 @@ def test_the_docs_tables_are_those_of_the_committed_results():
 
 @pytest.mark.parametrize("preset", ["bigcnn", "mcl"])
 def test_the_plain_baseline_finds_the_same_paths(toy, preset):
-    tagger = toy.build(preset, toy.overrides[preset], steps=5).get_pipe("ner").tagger
+    tagger = (
+        toy.build(preset, toy.overrides[preset] | {"components.ner.model.int8": False}, steps=5)
+        .get_pipe("ner")
+        .tagger
+    )
     texts = sorted((text for text, _ in toy.invent(12) if " " not in text), key=len)
     expected = tagger.lattice(tagger.folding(texts)).best_path().tolist()
     assert [tag for path in PlainTagger(tagger).tag(texts, 5) for tag in path] == expected

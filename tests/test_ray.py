@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ parquet = pytest.importorskip("pyarrow.parquet")
 from spacy_bigcnn.ray import ENTITIES, TagBatch  # noqa: E402
 
 DOCS = Path(__file__).parents[1] / "docs" / "tagging.md"
-TEXTS = ["😀林晓舟在杭州", "", "今天下雨", " 杭州"]
+TEXTS = ["😀林晓舟到了", "", "今天天气不错。", " 他是杭州人。"]
 START_RAY = """
 import ipaddress, ray
 ray.init(address="local", num_cpus=2, include_dashboard=False, object_store_memory=100 * 2**20)
@@ -25,14 +26,9 @@ assert ipaddress.ip_address(ray.util.get_node_ip_address()).is_loopback
 
 
 @pytest.fixture
-def nlp(tmp_path, monkeypatch):
+def nlp(trained_path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    nlp = spacy.blank("zh")
-    patterns = [{"label": "PER", "pattern": "林晓舟"}, {"label": "LOC", "pattern": "杭州"}]
-    nlp.add_pipe("entity_ruler").add_patterns(patterns)
-    Path("training").mkdir()
-    nlp.to_disk("training/model-best")
-    return nlp
+    return spacy.load(shutil.copytree(trained_path, "training/model-best"))
 
 
 def test_the_documented_example_gives_the_results_of_pipe(nlp, tmp_path):
@@ -53,16 +49,17 @@ def test_the_documented_example_gives_the_results_of_pipe(nlp, tmp_path):
 
     rows = parquet.read_table("tagged").sort_by("id").to_pylist()
     assert [row["text"] for row in rows] == TEXTS
+    assert rows[-1]["ents"]
     assert [[tuple(entity.values()) for entity in row["ents"]] for row in rows] == [
-        [(span.start_char, span.end_char, span.label_, span.text, None) for span in doc.ents]
+        [(span.start_char, span.end_char, span.label_, span.text, span._.score) for span in doc.ents]
         for doc in nlp.pipe(TEXTS)
     ]
 
 
 def test_nulls_stay_null_and_the_schema_is_fixed(nlp):
     tag = TagBatch("training/model-best", text_column="body")
-    table = tag(pa.table({"body": [None, "今天下雨"], "ents": ["stale", "stale"]}))
-    assert table.to_pydict() == {"body": [None, "今天下雨"], "ents": [None, []]}
+    table = tag(pa.table({"body": [None, "今天天气不错。"], "ents": ["stale", "stale"]}))
+    assert table.to_pydict() == {"body": [None, "今天天气不错。"], "ents": [None, []]}
     assert table.schema.field("ents").type == ENTITIES
 
 

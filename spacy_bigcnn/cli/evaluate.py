@@ -81,7 +81,8 @@ def _compare(
         for start in range(0, len(records), TEXTS_PER_CHUNK):
             chunk = records[start : start + TEXTS_PER_CHUNK]
             for record, found in zip(chunk, extractor([record.text for record in chunk])):
-                predicted = labels.apply(scores_by_entity(found), record.annotated)
+                scored = {e: p for e, p in scores_by_entity(found).items() if not e.overlaps(record.unknown)}
+                predicted = labels.apply(scored, record.annotated)
                 place = str(record.place).removeprefix(f"{gold}, ")
                 comparisons.append(Comparison(record.text, outermost(record.entities), predicted, place))
             bar.update(len(chunk))

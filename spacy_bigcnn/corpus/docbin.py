@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,33 +38,26 @@ def read(source: Source) -> Iterator[Record]:
     )
     for number, doc in numbered:
         place = source.place(number, "record")
-        if doc.has_annotation("ENT_IOB") and _has_gaps(doc):
-            source.note(
-                place, "Left out: Docs with entity tags missing on some tokens; spacy train takes them"
-            )
-        elif doc.has_annotation("ENT_IOB") or SPANS_KEY in doc.spans:
+        if doc.has_annotation("ENT_IOB") or SPANS_KEY in doc.spans:
             yield _record(source, place, doc)
         else:
             source.note(place, UNLABELLED)
 
 
-def _has_gaps(doc: "Doc") -> bool:
-    is_complete = doc.has_annotation("ENT_IOB", require_complete=True)
-    return not is_complete and any(token.ent_iob == 0 and token.text.strip() for token in doc)
-
-
 def _record(source: Source, place: Place, doc: "Doc") -> Record:
-    from ..chardoc import ANNOTATED_LABELS
+    from ..chardoc import ANNOTATED_LABELS, unknown_stretches
 
     entities = _entities(doc.ents)
     group = _entities(doc.spans.get(SPANS_KEY, ()))
+    unknown = tuple(unknown_stretches(doc)) if doc.has_annotation("ENT_IOB") else ()
     marked = doc.user_data.get(ANNOTATED_LABELS)
-    if not doc.has_annotation("ENT_IOB") or (group and set(entities) <= set(group)):
+    if not doc.has_annotation("ENT_IOB") or (group and set(entities) <= set(group) and not unknown):
         entities = group
     elif group:
         source.note(place, f'Left out: doc.spans["{SPANS_KEY}"] where it disagrees with doc.ents')
     annotated = None if marked is None else frozenset(marked)
-    return source.record(place, doc.text, [Span(*entity) for entity in entities], annotated)
+    record = source.record(place, doc.text, [Span(*entity) for entity in entities], annotated)
+    return replace(record, unknown=unknown) if unknown else record
 
 
 def _entities(spans: Iterable["DocSpan"]) -> list[Entity]:
@@ -84,7 +78,7 @@ def write_docbin(records: Iterable[Record], path: str | Path) -> None:
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
-    from ..chardoc import ANNOTATED_LABELS, make_doc
+    from ..chardoc import ANNOTATED_LABELS, make_doc, mark_unknown
 
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -97,6 +91,7 @@ def write_docbin(records: Iterable[Record], path: str | Path) -> None:
         doc = make_doc(vocab, record.text)
         flat = outermost(record.entities)
         doc.set_ents(_doc_spans(doc, record.place, flat), default="outside")
+        mark_unknown(doc, record.unknown)
         if len(flat) < len(record.entities):
             doc.spans[SPANS_KEY] = _doc_spans(doc, record.place, record.entities)
         if record.annotated is not None:

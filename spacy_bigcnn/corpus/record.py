@@ -44,6 +44,8 @@ class Record:
     annotated: frozenset[str] | None = None
     """The only labels that were marked throughout the text; others are unknown. None means all."""
     place: Place = field(default=Place(), compare=False)
+    unknown: tuple[tuple[int, int], ...] = ()
+    """Stretches that nobody annotated."""
 
 
 def outermost(entities: Iterable[Entity]) -> list[Entity]:

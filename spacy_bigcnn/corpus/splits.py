@@ -12,6 +12,18 @@ from .record import Record
 def require_entities(records: Sequence[Record], name: object) -> None:
     if not any(record.entities for record in records):
         raise InputError(f"{name} has no entities; check its annotation, --format and the label options")
+    if all(record.unknown and not _has_plain_text(record) for record in records):
+        raise InputError(
+            f"{name} marks no text as outside an entity, so a model would take all of it for one; "
+            'set the entities with doc.set_ents(spans, default="outside")'
+        )
+
+
+def _has_plain_text(record: Record) -> bool:
+    characters = list(record.text)
+    for start, end in (*(entity[:2] for entity in record.entities), *record.unknown):
+        characters[start:end] = " " * (end - start)
+    return bool("".join(characters).strip())
 
 
 def hold_out(records: Sequence[Record], share: float, seed: int) -> tuple[list[Record], list[Record]]:

@@ -30,11 +30,10 @@ class CompiledNetwork:
         self._names = list(network.embeddings)
         self._tables = tuple(each.table().numpy(force=True) for each in network.embeddings.values())  # type: ignore[operator]
         self._columns = np.cumsum([0, *network.input_widths.values()])
-        narrowing = network.narrowing
-        self._narrowing = (
-            Affine.pack(narrowing.weight, narrowing.bias) if isinstance(narrowing, nn.Linear) else None
-        )
-        self._input_width = network.encoder.forwards[0].input_size
+        self._narrowing, self._input_width = None, int(self._columns[-1])
+        if isinstance(network.narrowing, nn.Linear):
+            self._narrowing = Affine.pack(network.narrowing.weight, network.narrowing.bias)
+            self._input_width = network.narrowing.out_features
         self._layers = [
             [_pack_lstm(lstm) for lstm in pair]
             for pair in zip(network.encoder.forwards, network.encoder.backwards)
@@ -49,8 +48,8 @@ class CompiledNetwork:
         hidden = np.empty((offsets[-1], self._width), np.float32)
         for depth, (forward, backward) in enumerate(self._layers):
             if depth:
-                x = room_for(*hidden.shape)
-                round_rows(hidden, *hidden.shape, x, 0)
+                x = room_for(len(hidden), self._width)
+                round_rows(hidden, len(hidden), self._width, x, 0)
             run_lstm(hidden, *x, offsets, *forward, False)
             run_lstm(hidden, *x, offsets, *backward, True)
         return affine(hidden, self._width, self._output)[:, : self._n_tags].copy()

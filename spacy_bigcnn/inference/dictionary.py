@@ -65,7 +65,7 @@ class Dictionary:
     def load(self, path: str | Path, *, encoding: str = "utf-8") -> None:
         """Add a file of `term<TAB>label` lines, with `prefer` or `block` in an optional third column.
         If any line is malformed, nothing is added."""
-        rows = []
+        rows: list[tuple[str, str, Mode]] = []
         for number, cells in read_rows(path, encoding):
             if rows or not _HEADER.fullmatch("\t".join(cells[:2])):
                 try:

@@ -121,7 +121,7 @@ def _tile(n_rows: int) -> Any:
             index = context.get_value_type(types.intp)
 
             def at(element: Any, array: Any, *indices: Any) -> Any:
-                address = cgutils.get_item_pointer(context, builder, *array, indices)
+                address = cgutils.get_item_pointer(context, builder, array[0], array[1], indices)
                 return builder.bitcast(address, element.as_pointer())
 
             def load(element: Any, array: Any, *indices: Any) -> Any:

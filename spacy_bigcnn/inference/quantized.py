@@ -38,4 +38,4 @@ class Int8Linear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         # The leading columns of a wider matrix are read where they lie.
         rows = x.float().as_strided((len(x), x.stride(0)), (x.stride(0), 1)).numpy()
-        return torch.from_numpy(affine(rows, x.shape[1], self._layer)[:, : self._width])
+        return torch.from_numpy(affine(rows, x.shape[1], self._layer))[:, : self._width]

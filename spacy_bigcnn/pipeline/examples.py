@@ -1,13 +1,12 @@
 """Reads annotation from Docs, in character offsets."""
 
 from collections.abc import Callable, Iterable
-from itertools import groupby
 from typing import Any
 
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..chardoc import ANNOTATED_LABELS
+from ..chardoc import ANNOTATED_LABELS, unknown_stretches
 from ..evaluation.scores import Pair, score_entities
 from ..samples import Sample
 from ..tags import Entity
@@ -20,27 +19,19 @@ def entities_of(doc: Doc) -> list[Entity]:
     return [Entity(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]
 
 
-def _unknown_stretches(doc: Doc) -> list[tuple[int, int]]:
-    if doc.has_annotation("ENT_IOB", require_complete=True):
-        return []
-    runs = (list(run) for missing, run in groupby(doc, lambda token: token.ent_iob == 0) if missing)
-    return [(run[0].idx, run[-1].idx + len(run[-1].text_with_ws)) for run in runs]
-
-
 def to_sample(doc: Doc) -> Sample:
     if (rows := doc.user_data.get(TEACHER_SPANS)) is not None:
         return Sample(doc.text, (), soft=[(Entity(start, end, label), p) for start, end, label, p in rows])
-    return Sample(doc.text, entities_of(doc), _unknown_stretches(doc), doc.user_data.get(ANNOTATED_LABELS))
+    return Sample(doc.text, entities_of(doc), unknown_stretches(doc), doc.user_data.get(ANNOTATED_LABELS))
 
 
 def _gold_and_predicted(example: Example) -> Pair:
-    unknown = _unknown_stretches(example.reference)
+    unknown = unknown_stretches(example.reference)
     annotated = example.reference.user_data.get(ANNOTATED_LABELS)
     return entities_of(example.reference), [
         entity
         for entity in entities_of(example.predicted)
-        if (annotated is None or entity.label in annotated)
-        and not any(entity.start < end and start < entity.end for start, end in unknown)
+        if (annotated is None or entity.label in annotated) and not entity.overlaps(unknown)
     ]
 
 

@@ -14,7 +14,7 @@ from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 from tqdm import tqdm
 
-from ..chardoc import ANNOTATED_LABELS, make_doc
+from ..chardoc import ANNOTATED_LABELS, make_doc, mark_unknown
 from ..errors import InputError
 from ..features.folding import standard_folding
 from ..inference.windows import Windows
@@ -153,9 +153,7 @@ def _reference(nlp: Language, row: Mapping[str, Any]) -> Doc:
         doc.user_data[TEACHER_SPANS] = row["soft"]
         return doc
     doc.set_ents([span for entity in row["entities"] if (span := doc.char_span(*entity))])
-    for start, end in row["unknown"]:
-        if span := doc.char_span(start, end, alignment_mode="expand"):
-            doc.set_ents([], missing=[span], default="unmodified")
+    mark_unknown(doc, row["unknown"])
     if "only" in row:
         doc.user_data[ANNOTATED_LABELS] = row["only"]
     return doc

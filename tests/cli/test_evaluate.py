@@ -5,7 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from spacy_bigcnn.cli import app
+from spacy_bigcnn.corpus import Record, write_docbin
 from spacy_bigcnn.errors import InputError
+from spacy_bigcnn.tags import Entity
 
 TERMS = {"林晓舟": "PERSON", "杭州": "GPE", "青岚": "ORG", "昨天": "DATE", "白云": "ORG"}
 GOLD = {
@@ -42,6 +44,12 @@ def test_another_pipeline_is_scored_through_a_label_map(model):
     report = Path("report.html").read_text(encoding="utf-8")
     assert "沈知秋</mark>" in report
     assert "<small>line 2" in report
+
+
+def test_a_prediction_where_the_gold_tags_are_missing_is_not_wrong(model):
+    write_docbin([Record("林晓舟昨天到了杭州", (Entity(0, 3, "PER"),), unknown=((7, 9),))], "gold.spacy")
+    CliRunner().invoke(app, ["evaluate", model, "gold.spacy", "--output", "m.json", *MAP])
+    assert json.loads(Path("m.json").read_bytes())["ents_f"] == 1
 
 
 def test_without_a_map_other_labels_are_wrong_and_named(model):

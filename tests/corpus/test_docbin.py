@@ -5,7 +5,8 @@ from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
 
 from spacy_bigcnn.chardoc import ANNOTATED_LABELS
-from spacy_bigcnn.corpus import Record, read_corpus, write_docbin
+from spacy_bigcnn.corpus import Record, read_corpus, require_entities, write_docbin
+from spacy_bigcnn.errors import InputError
 from spacy_bigcnn.tags import Entity
 
 NESTED = Record("在 杭州青岚医院", (Entity(2, 4, "LOC"), Entity(2, 8, "ORG")))
@@ -32,8 +33,14 @@ def test_any_tokenisation_and_docs_without_full_annotation(tmp_path):
     with_gaps.set_ents([Span(with_gaps, 0, 1, "PER")], default="missing")
     DocBin(docs=[labelled, Doc(vocab, **words), with_gaps]).to_disk(tmp_path / "words.bin")
     corpus = read_corpus(tmp_path / "words.bin")
-    assert corpus.records == [Record("林晓舟在Blue Lake", (Entity(0, 3, "PER"), Entity(4, 13, "ORG")))]
-    assert [note.place.line for note in corpus.notes] == [2, 3]
+    text, person = "林晓舟在Blue Lake", Entity(0, 3, "PER")
+    partial = Record(text, (person,), unknown=((3, 13),))
+    assert corpus.records == [Record(text, (person, Entity(4, 13, "ORG"))), partial]
+    assert [note.place.line for note in corpus.notes] == [2]
+    write_docbin(corpus.records, tmp_path / "again.spacy")
+    assert read_corpus(tmp_path / "again.spacy").records == corpus.records
+    with pytest.raises(InputError, match="no text as outside"):
+        require_entities([partial], "words.bin")
 
 
 def test_a_damaged_file_is_named(refusal):
