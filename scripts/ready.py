@@ -4,16 +4,21 @@ MSRA and UNER draw entities differently: UNER keeps an address in one piece, and
 states and names used as adjectives. Mixed as they are, MSRA's 14 times larger text overrules UNER.
 So each has a BERT teacher of its own, which labels raw text of its own kind, and the student sees
 enough of both to tell from a sentence's style which convention holds.
+
+Neither corpus has today's names or informal writing. Those come from the model-labelled texts in
+assets, which MSRA's teacher learns from too, and so passes on through the raw text.
 """
 
 import argparse
 import random
+import re
 import shutil
 from pathlib import Path
 
 import spacy
 
 from spacy_bigcnn.corpus import Record, read_corpus, write_docbin
+from spacy_bigcnn.features.folding import standard_folding
 from spacy_bigcnn.features.wordclasses import read_jieba
 from spacy_bigcnn.pipeline.loading import READY_PATH, load_pipeline, use_gpu
 from spacy_bigcnn.pipeline.presets import make_config
@@ -22,7 +27,9 @@ from spacy_bigcnn.pipeline.training import BEST, train_once
 
 LABELS = ["LOC", "ORG", "PER"]
 OTHER_CORPORA = ["cluener", "resume", "weibo"]  # Only their training text is used, not their labels.
-UNER_REPEATS = 3
+REPEATS = 3  # of the small corpora, in each of the student's epochs
+COMMON_WORDS = 150_000
+GENRES = Path(__file__).parents[1] / "assets/genres"
 MODEL = "components.ner.model"
 
 TEACHER = {
@@ -58,6 +65,12 @@ class Workflow:
     def records(self, corpus: str, split: str) -> list[Record]:
         return read_corpus(self.options.corpus / corpus / f"{split}.spacy").records
 
+    def model_labelled(self, split: str) -> list[Record]:
+        """The sample corpus's split, and of each genre every tenth text for dev or the rest for train."""
+        genres = [record for path in sorted(GENRES.glob("*.jsonl")) for record in read_corpus(path).records]
+        held_out = split == "dev"
+        return self.records("sample", split) + [r for n, r in enumerate(genres) if (n % 10 == 0) == held_out]
+
     def train(
         self,
         name: str,
@@ -84,8 +97,8 @@ class Workflow:
             "news-teacher",
             "mcl_bert",
             TEACHER | TEACHING | {"paths.bert": self.options.bert, "training.max_epochs": 1},
-            msra + self.records("sample", "train"),
-            self.records("msra", "dev")[::8],
+            msra + self.model_labelled("train"),
+            self.records("msra", "dev")[::16] + self.model_labelled("dev")[::4],
         )
         encyclopedia = self.train(
             "encyclopedia-teacher",
@@ -112,7 +125,8 @@ class Workflow:
             "encyclopedia": (encyclopedia, (self.options.corpus / "wikipedia/raw.txt").read_text("utf-8")),
         }
         for name, (teacher, text) in raw.items():
-            texts = split_raw_text(text, leave_out=held_out)
+            # Weibo's emoji are lost to U+FFFD, and a teacher takes runs of that for names.
+            texts = [t.replace("\ufffd", "") for t in split_raw_text(text, leave_out=held_out)]
             label_text(
                 [Teacher(load_pipeline(teacher), {}, LABELS)], texts, LABELS, self.work / f"{name}.jsonl"
             )
@@ -120,16 +134,22 @@ class Workflow:
         taught.write_bytes(b"".join((self.work / f"{name}.jsonl").read_bytes() for name in raw))
         return taught
 
+    def write_lexicon(self) -> Path:
+        """The vectors' commonest Chinese words, and the rest of them that jieba knows."""
+        vocab, path = load_pipeline(self.options.vectors).vocab, self.work / "lexicon.txt"
+        folded = standard_folding()([vocab.strings[key] for key in vocab.vectors.key2row]).strings()
+        chinese = [word for word in dict.fromkeys(folded) if re.fullmatch("[\u4e00-\u9fff]+", word)]
+        known = [word for word in read_jieba()[0] if vocab.has_vector(word)]
+        path.write_text("\n".join(dict.fromkeys(chinese[:COMMON_WORDS] + known)), "utf-8")
+        return path
+
     def train_student(self, taught: Path) -> str:
-        """The lexicon is jieba's, as far as there are vectors for it."""
-        vocab, lexicon = load_pipeline(self.options.vectors).vocab, self.work / "lexicon.txt"
-        lexicon.write_text("\n".join(word for word in read_jieba()[0] if vocab.has_vector(word)), "utf-8")
         reader = {"@readers": "spacy-bigcnn.TaughtCorpus.v1", "path": "${paths.train}", "taught": str(taught)}
         overrides = {
             "paths.start": None,
             "paths.vectors": self.options.vectors,
             "paths.char_vectors": self.options.bert,
-            "paths.lexicon": str(lexicon),
+            "paths.lexicon": str(self.write_lexicon()),
             "corpora.train": reader,
             "training.max_epochs": self.options.epochs,
             "training.patience": 0,
@@ -138,13 +158,10 @@ class Workflow:
             "training.optimizer.learn_rate": 0.005,
             "training.optimizer.average_decay": 0.999,
         }
-        train = (
-            self.records("msra", "train")
-            + UNER_REPEATS * self.records("uner", "train")
-            + 2 * self.records("sample", "train")
-        )
+        small = self.records("uner", "train") + self.model_labelled("train")
+        train = self.records("msra", "train") + REPEATS * small
         # As much of each, so that the choice of epoch does not follow one convention.
-        dev = self.records("msra", "dev")[::3] + self.records("uner", "dev")
+        dev = self.records("msra", "dev")[::3] + self.records("uner", "dev") + self.model_labelled("dev")
         return self.train("student", "fast", overrides, train, dev)
 
     def publish(self, student: str) -> None:
@@ -167,8 +184,8 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=READY_PATH)
     parser.add_argument("--vectors", default="zh_core_web_md")
     parser.add_argument("--bert", default="google-bert/bert-base-chinese")
-    parser.add_argument("--teacher-sentences", type=int, default=9_000, help="of MSRA's, for its teacher")
-    parser.add_argument("--epochs", type=int, default=16)
+    parser.add_argument("--teacher-sentences", type=int, default=7_000, help="of MSRA's, for its teacher")
+    parser.add_argument("--epochs", type=int, default=18)
     parser.add_argument("--gpu-id", type=int, default=-1)
     workflow = Workflow(parser.parse_args())
     use_gpu(workflow.options.gpu_id)
