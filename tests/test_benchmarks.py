@@ -35,7 +35,9 @@ def test_a_run_that_is_out_of_time_leaves_no_record_and_a_finished_one_does(toy,
         ]
         write_docbin(records, tmp_path / f"corpus/toy/{split}.spacy")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(reproduce.VARIANTS["fast"], "toy", {"training.max_epochs": 3})
+    monkeypatch.setitem(
+        reproduce.VARIANTS["fast"], "toy", {"training.max_epochs": 30, "training.patience": 0}
+    )
     options, job = reproduce.make_parser().parse_args(["--results", "runs"]), reproduce.Job("toy", "fast", 0)
     with monkeypatch.context() as patch:
         patch.setattr(
@@ -46,5 +48,5 @@ def test_a_run_that_is_out_of_time_leaves_no_record_and_a_finished_one_does(toy,
     assert not (tmp_path / "runs").exists()
     reproduce.run(job, options, deadline=float("inf"))
     record = json.loads((tmp_path / "runs/toy/fast.0.json").read_text("utf-8"))
-    assert (record["epochs"], record["resources"]) == (3, {"start": "ready"})
-    assert record["test"]["f"] > 0
+    assert (record["epochs"], record["resources"]) == (30, {"start": "ready"})
+    assert record["test"]["f"] > 50

@@ -140,7 +140,7 @@ def test_bad_options_get_one_line(run, options, cause, tmp_path):
 
 
 def test_no_dropout_may_be_written_as_a_whole_number(run, tiny, tmp_path):
-    run(f"train train.jsonl --output out {tiny} --training.dropout 0")
+    run("train train.jsonl --preset mcl --output out", tiny | {"training.dropout": 0})
     assert spacy.load(tmp_path / "out/model-best").config["training"]["dropout"] == 0
 
 

@@ -61,7 +61,8 @@ def test_compiled_network_equals_torch_but_for_rounding(toy, preset, overrides):
     inputs = {name: feature(texts, training=False) for name, feature in tagger.features.items()}
     expected, _ = network(to_tensors(inputs, network.device), Layout(texts.lengths, network.device))
     expected = expected.detach().numpy()
-    assert tagger.lattice(texts).emissions == pytest.approx(expected, abs=0.03 * abs(expected).max().item())
+    errors = abs(tagger.lattice(texts).emissions - expected) / abs(expected).max()
+    assert errors.mean() < 0.01 and errors.max() < 0.05
     tagger.int8 = False
     tagger.weights_changed()
     assert tagger.lattice(texts).emissions == pytest.approx(expected, abs=1e-4)

@@ -143,18 +143,17 @@ def test_overrides_that_name_nothing_are_refused():
         make_config("mcl", {"paths.font": "x.ttf"})
 
 
-def test_accurate_starts_out_computing_what_the_ready_pipeline_does(toy):
+def test_accurates_first_layer_starts_out_computing_what_the_ready_pipeline_does(toy):
     states = []
     for tagger in (
         spacy_bigcnn.load().get_pipe("ner").tagger,
         toy.build("accurate", toy.overrides["accurate"]).get_pipe("ner").tagger,
     ):
         network, texts = tagger.network.eval(), tagger.folding(["林晓舟到了"])
-        network.encoder.register_forward_hook(
-            lambda _, __, hidden: states.append(hidden.unflatten(1, (2, -1)))
-        )
+        for lstm in (network.encoder.forwards[0], network.encoder.backwards[0]):
+            lstm.register_forward_hook(lambda _, __, output: states.append(output[0]))
         inputs = {name: feature(texts, training=False) for name, feature in tagger.features.items()}
         network(to_tensors(inputs, network.device), Layout(texts.lengths, network.device))
-    small, large = states
+    small, large = torch.cat(states[:2]), torch.cat(states[2:])
     assert large.shape[2] > small.shape[2]
     torch.testing.assert_close(large[:, :, : small.shape[2]], small)
