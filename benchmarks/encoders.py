@@ -56,7 +56,7 @@ def speeds(options: argparse.Namespace) -> dict:
             list(nlp.pipe(part))
 
         figures[name] = race({"training": train}, texts) | race({"tagging": tag}, texts)
-        if name == "BiGCNN" and options.gpu_id >= 0:
+        if name == "BiGCNN" and options.plain:
             figures[name] |= race({"training, plain torch": plain_trainer(nlp, batches)}, texts)
             figures[name] |= {
                 f"from raw text: {key}": value for key, value in race_against_plain(nlp, texts).items()
@@ -132,6 +132,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--dataset", default="resume")
     parser.add_argument("--sentences", type=int, default=400)
     parser.add_argument("--batch", type=int, default=10)
+    parser.add_argument("--plain", action="store_true", help="also time BiGCNN as plain torch modules")
     parser.add_argument("--gpu-id", type=int, default=-1)
     parser.add_argument("--vectors", default="zh_core_web_md")
     parser.add_argument("--char-vectors", default="google-bert/bert-base-chinese")

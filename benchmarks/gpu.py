@@ -40,7 +40,7 @@ def main() -> None:
     }
     steps = {
         "tests": ["-m", "pytest", "-q", HERE.parent / "tests/pipeline/test_gpu.py"],
-        "speed": [HERE / "encoders.py", *(f"--{name}={value}" for name, value in speed.items())],
+        "speed": [HERE / "encoders.py", "--plain", *(f"--{name}={value}" for name, value in speed.items())],
     }
     own.folder.mkdir(parents=True, exist_ok=True)
     try:
