@@ -23,6 +23,8 @@ from spacy_bigcnn.tags import Entity
 
 HELD_BACK = frozenset({"game", "scene"})
 TO_OURS = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC", "PER": "PER", "LOC": "LOC", "ORG": "ORG"}
+FROM_CLUENER = {"name": "PER"} | dict.fromkeys(["address", "scene"], "LOC")
+FROM_CLUENER |= dict.fromkeys(["company", "government", "organization"], "ORG")
 
 
 def f1(
@@ -66,18 +68,19 @@ class Checks:
         return spacy.load(self.options.models / f"{run}.0/model-best")
 
     def ready(self) -> dict:
-        """Weibo's named entities are new, as labels, to all three."""
+        """Weibo's and CLUENER's labels are new to all three."""
         pipelines = {
             "ready": spacy_bigcnn.load(),
             "zh_core_web_sm": spacy.load(self.options.peer, enable="ner"),
         }
-        labels = TO_OURS | {f"{label}.NAM": ours for label, ours in TO_OURS.items()}
+        labels = TO_OURS | FROM_CLUENER | {f"{label}.NAM": ours for label, ours in TO_OURS.items()}
         figures = {}
         for name, (dataset, split) in {
             "MSRA": ("msra", "test"),
             "UNER": ("uner", "test"),
             "UNER, traditional": ("uner", "test-traditional"),
             "Weibo, names": ("weibo", "test"),
+            "CLUENER, names": ("cluener", "test"),
             "Sample": ("sample", "test"),
         }.items():
             records = self.records(dataset, split)
@@ -155,12 +158,18 @@ class Checks:
         return figures
 
     def int8(self) -> dict:
-        records, path = self.records("resume", "dev"), self.options.models / "resume/bigcnn.0/model-best"
-        pipelines = {
-            name: spacy.load(path, config={"components.ner.model.int8": name == "int8"})
-            for name in ("float32", "int8")
-        }
-        return {name: f1(records, tag(nlp, records)) for name, nlp in pipelines.items()}
+        """On dev, so that it may decide the default."""
+        figures = {}
+        for run in ("msra/fast", "cluener/fast", "cluener/accurate", "resume/bigcnn", "resume/mcl"):
+            records, path = (
+                self.records(run.split("/")[0], "dev"),
+                self.options.models / f"{run}.0/model-best",
+            )
+            figures[run] = {
+                name: f1(records, tag(spacy.load(path, config={"components.ner.model.int8": int8}), records))
+                for name, int8 in (("float32", False), ("8 bits", True))
+            }
+        return figures
 
 
 SECTIONS = ["ready", "documents", "calibration", "traditional", "new_labels", "int8"]

@@ -118,6 +118,7 @@ def tagging() -> Rows:
         for name, own in speed["pipe"].items()
         if name != PEER
     ]
+    rows.append(("`nlp.pipe`: ready, compiled for AVX2", speed["avx2"]["ready"], speed["avx2"][PEER]))
     sizes = {"sentences": "sentences", "queries": "5 characters", "documents": "100,000 characters"}
     rows += [
         (f"`nlp(text)`: ready, {size}", speed[key]["ready"], speed[key][PEER]) for key, size in sizes.items()
@@ -131,7 +132,8 @@ def stages() -> Rows:
     total = sum(figures["microseconds"].values())
     yield ["Stage", "Microseconds a character", "Share", ""]
     rates = (
-        f"{figures['network GFLOP/s']} GFLOP/s; a large product reaches {figures['matrix product GFLOP/s']}"
+        f"{figures['network GOP/s']} GOP/s; large products reach {figures['8-bit product GOP/s']} "
+        f"in 8 bits, and {figures['matrix product GFLOP/s']} in torch's float32"
     )
     for stage, time in figures["microseconds"].items():
         yield [stage, time, f"{time / total:.0%}", rates if stage == "Network" else ""]

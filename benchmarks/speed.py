@@ -9,6 +9,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import argparse
 import json
+import multiprocessing
 import statistics
 import subprocess
 import sys
@@ -33,6 +34,7 @@ import spacy_bigcnn
 from spacy_bigcnn.corpus import read_corpus
 from spacy_bigcnn.crf.lattice import Lattice
 from spacy_bigcnn.crf.layer import CRF
+from spacy_bigcnn.inference.matmul import Affine, affine
 
 PEER = "zh_core_web_sm"
 
@@ -78,6 +80,15 @@ class Table:
             "stock spaCy": piped(spacy.load(self.options.stock)),
         }
         return race(runners, self.texts("test"))
+
+    def avx2(self) -> dict:
+        """Our kernels compiled for a CPU that has nothing newer."""
+        haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+        with patch.dict(os.environ, haswell), multiprocessing.get_context("spawn").Pool(1) as pool:
+            return pool.apply(self._pipe_beside_peer)
+
+    def _pipe_beside_peer(self) -> dict:
+        return race(self.both(piped), self.texts("test"))
 
     def sentences(self) -> dict:
         return race(self.both(called), self.texts("test"))
@@ -139,7 +150,12 @@ class Table:
         """In new processes; the median of five."""
         program = Path(__file__).with_name("start_up.py")
         runs = [json.loads(subprocess.check_output([sys.executable, program])) for _ in range(5)]
-        return {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+        with TemporaryDirectory() as empty:
+            cold = subprocess.check_output(
+                [sys.executable, program], env=os.environ | {"NUMBA_CACHE_DIR": empty}
+            )
+        figures = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+        return figures | {"load and tag, first ever": round(json.loads(cold)["load and tag"], 1)}
 
     def stages(self) -> dict:
         """Microseconds a character inside `nlp.pipe`, and the network's arithmetic beside torch's best."""
@@ -180,9 +196,12 @@ class Table:
         x = torch.randn(1024, 1024)
         kinds = (x, x.to_mkldnn())
         best = min(seconds(torch.nn.functional.linear, kind, kind) for kind in kinds for _ in range(10))
+        layer = Affine.pack(x)
+        rounded = min(seconds(affine, x.numpy(), 1024, layer) for _ in range(10))
         return {
+            "8-bit product GOP/s": round(2 * 1024**3 / rounded / 1e9),
             "microseconds": {stage: round(1e6 * time_ / size, 2) for stage, time_ in spent.items()},
-            "network GFLOP/s": round(2 * sum(p.numel() for p in products) * size / spent["Network"] / 1e9),
+            "network GOP/s": round(2 * sum(p.numel() for p in products) * size / spent["Network"] / 1e9),
             "matrix product GFLOP/s": round(2 * 1024**3 / best / 1e9),
         }
 
@@ -197,7 +216,18 @@ def lac_on_one_thread() -> Any:
     return lac
 
 
-SECTIONS = ["pipe", "sentences", "queries", "documents", "papers", "command", "crf", "start_up", "stages"]
+SECTIONS = [
+    "pipe",
+    "avx2",
+    "sentences",
+    "queries",
+    "documents",
+    "papers",
+    "command",
+    "crf",
+    "start_up",
+    "stages",
+]
 
 if __name__ == "__main__":
     parser = section_parser(__doc__, SECTIONS)

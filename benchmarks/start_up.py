@@ -1,6 +1,7 @@
 """Prints what each step of starting up costs in this process. speed.py runs it."""
 
 import json
+import sys
 import time
 from pathlib import Path
 
@@ -17,6 +18,7 @@ def main() -> None:
     import spacy  # noqa: F401
 
     marks.append(time.perf_counter())
+    sys.modules["scipy"] = None  # As in a plain install. numba imports it if it can.
     before = megabytes()
     import spacy_bigcnn.pipeline.component  # All that a Language() imports of ours.
 
