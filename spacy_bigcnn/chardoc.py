@@ -36,6 +36,7 @@ def unknown_stretches(doc: Doc) -> list[tuple[int, int]]:
 
 
 def mark_unknown(doc: Doc, stretches: Iterable[Sequence[int]]) -> None:
-    for start, end in stretches:
-        if span := doc.char_span(start, end, alignment_mode="expand"):
-            doc.set_ents([], missing=[span], default="unmodified")
+    """In one call, since each passes over the whole Doc. The stretches may overlap."""
+    spans = (doc.char_span(start, end, alignment_mode="expand") for start, end in stretches)
+    if tokens := {i for span in spans if span for i in range(span.start, span.end)}:
+        doc.set_ents([], missing=[doc[i : i + 1] for i in tokens], default="unmodified")

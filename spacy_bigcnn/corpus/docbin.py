@@ -49,9 +49,10 @@ def _record(source: Source, place: Place, doc: "Doc") -> Record:
 
     entities = _entities(doc.ents)
     group = _entities(doc.spans.get(SPANS_KEY, ()))
-    unknown = tuple(unknown_stretches(doc)) if doc.has_annotation("ENT_IOB") else ()
+    has_tags = doc.has_annotation("ENT_IOB")
+    unknown = tuple(unknown_stretches(doc)) if has_tags else ()
     marked = doc.user_data.get(ANNOTATED_LABELS)
-    if not doc.has_annotation("ENT_IOB") or (group and set(entities) <= set(group) and not unknown):
+    if not has_tags or (group and set(entities) <= set(group) and not unknown):
         entities = group
     elif group:
         source.note(place, f'Left out: doc.spans["{SPANS_KEY}"] where it disagrees with doc.ents')
