@@ -37,6 +37,8 @@ bert_crf:
     ~.losses: null
     ~.encoder: {"@layers": spacy-bigcnn.NoEncoder.v1}
     training.dropout: 0.1
+    paths.vectors: null
+    paths.char_vectors: null
   weibo: {}
 
 # BiGCNN's Tables 2 and 4, with the embeddings projected to 64 in place of 400.

@@ -182,14 +182,22 @@ def prepare(dataset: str, assets: Assets, output: Path) -> None:
         write_docbin(corpus.records, output / f"{name}.spacy")
 
 
+def unquoted(argument: str) -> str:
+    """On Windows, `spacy project run` leaves the quotation marks around an argument."""
+    return argument[1:-1] if re.fullmatch("'.*'", argument) else argument
+
+
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", choices=[*LABELLED, "wikipedia"])
     parser.add_argument("--output", type=Path, required=True, help="folder to write to")
-    parser.add_argument("--source", help="local folder to read in place of downloads; empty for none")
+    parser.add_argument(
+        "--source", default="", help="local folder to read in place of downloads; empty for none"
+    )
     parser.add_argument("--downloads", type=Path, default=ROOT / DOWNLOADS, help="where downloads are kept")
     options = parser.parse_args(arguments)
-    assets = Assets(Path(options.source or options.downloads), may_download=not options.source)
+    source = unquoted(options.source)
+    assets = Assets(Path(source or options.downloads), may_download=not source)
     try:
         prepare(options.dataset, assets, options.output)
     except (InputError, OSError) as error:

@@ -1,6 +1,8 @@
 """Training samples, and what each says about the tags."""
 
-from collections.abc import Collection, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,27 @@ class Sample(NamedTuple):
     @property
     def labels(self) -> set[str]:
         return {entity.label for entity in self.entities} | {entity.label for entity, _ in self.soft or ()}
+
+    def split(self, cuts: np.ndarray) -> list["Sample"]:
+        """The pieces between those of the `cuts` that fall inside no entity. A teacher's stays whole."""
+        if self.soft is not None:
+            return [self]
+        is_free = np.ones(len(self.text) + 1, bool)
+        for start, end, _ in self.entities:
+            is_free[start + 1 : end] = False
+        edges = np.union1d(cuts[is_free[cuts]], [0, len(self.text)]).tolist()
+        entities: list[list[Entity]] = [[] for _ in edges]
+        unknown: list[list[tuple[int, int]]] = [[] for _ in edges]
+        for start, end, label in self.entities:
+            for n, part in _parts(start, end, edges):
+                entities[n].append(Entity(*part, label))
+        for start, end in self.unknown:
+            for n, part in _parts(start, end, edges):
+                unknown[n].append(part)
+        return [
+            Sample(self.text[start:end], entities[n], unknown[n], self.annotated)
+            for n, (start, end) in enumerate(pairwise(edges))
+        ]
 
     def allowed(self, labels: Sequence[str]) -> np.ndarray:
         """(chars, tags): the tags that agree with the annotation."""
@@ -39,3 +62,11 @@ class Sample(NamedTuple):
                 tags[np.arange(start, end), columns] += probability
             tags[:, OUTSIDE] = np.maximum(1 - tags.sum(axis=1), 0)
         return tags
+
+
+def _parts(start: int, end: int, edges: Sequence[int]) -> Iterator[tuple[int, tuple[int, int]]]:
+    """Each piece that a stretch touches, and the stretch's offsets there."""
+    n = bisect_right(edges, start) - 1
+    while edges[n] < end:
+        yield n, (max(start - edges[n], 0), min(end, edges[n + 1]) - edges[n])
+        n += 1

@@ -53,7 +53,7 @@ def restore(tagger: Tagger, read: Callable[[str], bytes], *, origin: str) -> Non
     for name, checksum in manifest["crc32"].items():
         if zlib.crc32(files[name]) != checksum:
             raise InputError(f"{origin}/{name} is damaged: its checksum is not the one it was saved with.")
-    tagger.labels, tagger.temperature = manifest["labels"], manifest["temperature"]
+    tagger.labels[:], tagger.temperature = manifest["labels"], manifest["temperature"]
     tagger.dictionary.from_bytes(files[_DICTIONARY])
     if _WEIGHTS in files:
         arrays = safetensors.numpy.load(files.pop(_FEATURES))

@@ -17,7 +17,7 @@ from .inference.constraints import Given, build_mask
 from .inference.decoding import Prediction, decode
 from .inference.dictionary import Dictionary
 from .inference.runtime import BATCH_CHARACTERS, Runtime, to_tensors
-from .inference.windows import Windows
+from .inference.windows import Windows, split_sample
 from .nn.contrastive import ContrastiveLoss
 from .nn.embeddings import Embedding
 from .nn.encoders import Encoder
@@ -46,7 +46,7 @@ class Tagger:
     def __post_init__(self) -> None:
         self.labels: list[str] = []
         self.temperature = 1.0
-        self.dictionary = Dictionary()
+        self.dictionary = Dictionary(self.labels)
         self.predecessor: Tagger | None = None
         self._network: Network | None = None
         self._runtime: Runtime | None = None
@@ -93,14 +93,33 @@ class Tagger:
         windows = Windows.plan(folded, self.window).read(folded)
         embeddings = {}
         for name, feature in self.features.items():
-            if start and type(start.features.get(name)) is type(feature):
-                feature.load(start.features[name].state())
+            if start and name in self.inherited_features(start):
+                feature.inherit(start.features[name], windows)
                 embeddings[name] = feature.embedding()
             else:
                 embeddings[name] = feature.fit(windows, folding, resources)
         self.assemble(folding, embeddings)
         if start:
             inherit(self.network, start.network)
+
+    def inherited_features(self, start: "Tagger | None") -> set[str]:
+        """The names of the features that `start` supplies."""
+        theirs = start.features if start else {}
+        return {name for name, feature in self.features.items() if type(theirs.get(name)) is type(feature)}
+
+    def resources_needed(self, start: "Tagger | None" = None) -> set[str]:
+        inherited = self.inherited_features(start)
+        return {need for name, f in self.features.items() if name not in inherited for need in f.resources}
+
+    def split(self, sample: Sample) -> list[Sample]:
+        """A long sample in pieces that can be batched like sentences."""
+        return split_sample(sample, self.folding if self.is_fitted else standard_folding(), self.window)
+
+    def rename_labels(self, renames: Mapping[str, str]) -> None:
+        self.labels[:] = [renames.get(label, label) for label in self.labels]
+        self.dictionary.rename_labels(renames)
+        if self.predecessor:
+            self.predecessor.labels = list(self.labels)
 
     def add_labels(self, labels: Iterable[str]) -> None:
         if new := sorted(set(labels) - set(self.labels)):

@@ -156,7 +156,6 @@ def toy(resources):
         "mcl": small,
         "mcl_bert": small | bert,
     }
-    overrides = {name: {**given, f"{MODEL}.mixed_precision": False} for name, given in overrides.items()}
     scratch = {
         **overrides["mcl"],
         f"{MODEL}.losses": None,

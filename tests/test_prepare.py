@@ -2,7 +2,9 @@ import hashlib
 import importlib.util
 import io
 import json
+import shlex
 import zipfile
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
@@ -154,3 +156,21 @@ def test_wikipedia_leaves_out_what_uner_tests_on(publish):
     write("local/text/wikipedia.txt", "杭州\n")
     run("wikipedia --source local")
     assert Path("out/raw.txt").read_text(encoding="utf-8") == "杭州\n"
+
+
+@pytest.mark.parametrize("source", ["", "my corpora"])
+def test_the_projects_command_survives_windows_which_keeps_its_quotes(publish, source):
+    files = {f"resume/{split}.char.bmes": COLUMNS for split in prepare.SPLITS}
+    publish(files)
+    for name, content in files.items():
+        write(f"my corpora/{name}", content)
+    (script,) = srsly.read_yaml(Path(__file__).parents[1] / "project.yml")["commands"][0]["script"]
+    script = script.replace("corpus/${vars.dataset}", "out").replace("${vars.dataset}", "resume")
+    arguments = shlex.split(script.replace("${vars.source}", source), posix=False)[2:]
+    prepare.main([*arguments, "--downloads", "downloads"])
+    assert texts("train") == ["杭州"]
+    assert Path("downloads").exists() != bool(source)
+
+
+def test_building_a_models_wheel_needs_no_undeclared_package():
+    assert any(requirement.startswith("build") for requirement in requires("spacy-bigcnn"))

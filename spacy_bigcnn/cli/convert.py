@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..corpus import FORMATS, read_corpus, require_entities, write_docbin
+from ..corpus import FORMATS, Assumption, read_corpus, require_entities, write_docbin
 from ..errors import InputError
 from .overwriting import refuse_to_overwrite
 
@@ -15,6 +15,9 @@ FormatOption = Annotated[
 ]
 EncodingOption = Annotated[
     str, typer.Option("--encoding", help="Of the annotation files: utf-8, gb18030, big5, utf-16 and so on.")
+]
+AssumeOption = Annotated[
+    list[str] | None, typer.Option("--assume", help=f"What a file cannot prove: {', '.join(Assumption)}.")
 ]
 RenameOption = Annotated[list[str] | None, typer.Option("--rename", help="Rename labels: NR=PER,NS=LOC.")]
 DropOption = Annotated[
@@ -31,6 +34,7 @@ def convert(
     output: Annotated[Path, typer.Argument(metavar="OUTPUT", help="The .spacy file to write.")],
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
+    assume: AssumeOption = None,
     rename: RenameOption = None,
     drop: DropOption = None,
     only: OnlyOption = None,
@@ -42,6 +46,7 @@ def convert(
         source,
         format=format,
         encoding=encoding,
+        assume=parse_labels(assume),
         rename=parse_renames(rename),
         drop=parse_labels(drop),
         only=parse_labels(only),

@@ -1,6 +1,5 @@
 import hashlib
 import json
-import shutil
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,7 @@ import typer
 from ..corpus import write_docbin
 from ..errors import InputError
 from ..textfiles import read_text
-from .convert import EncodingOption, FormatOption, parse_renames
+from .convert import AssumeOption, EncodingOption, FormatOption, parse_labels, parse_renames
 from .tag import GpuOption
 from .train import (
     DevOption,
@@ -18,8 +17,7 @@ from .train import (
     PresetOption,
     SeedOption,
     VectorsOption,
-    check_output,
-    parse_overrides,
+    collect_overrides,
     print_result,
     read_split,
 )
@@ -47,6 +45,7 @@ def distill(
     ] = None,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
+    assume: AssumeOption = None,
     seed: SeedOption = 0,
     gpu_id: GpuOption = -1,
     overwrite: OverwriteOption = False,
@@ -55,16 +54,19 @@ def distill(
     from ..pipeline import training
     from ..pipeline.loading import load_pipeline, use_gpu
     from ..pipeline.presets import make_config
+    from ..pipeline.run import OutputFolder
     from ..pipeline.teaching import Teacher, label_text, split_raw_text
 
     use_gpu(gpu_id)
-    check_output(output, overwrite=overwrite)
+    folder = OutputFolder(output)
+    context.with_resource(folder.locked())
+    folder.check([source, dev, *text], overwrite=overwrite)
     renames = parse_renames(label_map, "--label-map")
-    overrides = {"system.seed": seed, **parse_overrides(context.args)}
-    if vectors:
-        overrides["paths.vectors"] = vectors
-    make_config(preset, overrides)  # Fails, if it will, before any labelling.
-    train_records, dev_records = read_split(source, dev, seed=seed, format=format, encoding=encoding)
+    overrides = collect_overrides(context, seed=seed, vectors=vectors)
+    config = make_config(preset, overrides)  # Fails, if it will, before any labelling.
+    train_records, dev_records = read_split(
+        source, dev, seed=seed, format=format, encoding=encoding, assume=parse_labels(assume)
+    )
     labels = {entity.label for record in train_records for entity in record.entities}
     texts = split_raw_text(
         "\n".join(map(read_text, text)), leave_out=[r.text for r in train_records + dev_records]
@@ -76,7 +78,9 @@ def distill(
     # Named by what went into them, so that a changed run never goes on from another's work.
     labelling = _fingerprint([nlp.meta for nlp in pipelines], teacher, renames, sorted(labels), texts)
     taught = output / f"taught-{labelling}.jsonl"
-    work = output / f"run-{_fingerprint(labelling, preset, overrides, repr([train_records, dev_records]))}"
+    work = folder.work / _fingerprint(
+        labelling, config.to_str(interpolate=False), repr([train_records, dev_records])
+    )
     teachers = [Teacher(nlp, renames, labels) for nlp in pipelines]
     write_docbin(train_records, work / "train.spacy")
     write_docbin(dev_records, work / "dev.spacy")
@@ -84,7 +88,8 @@ def distill(
     label_text(teachers, texts, labels, taught)
     del pipelines, teachers
 
-    overrides |= {"paths.train": str(work / "train.spacy"), "paths.dev": str(work / "dev.spacy")}
+    corpora = {"paths.train": str(work / "train.spacy"), "paths.dev": str(work / "dev.spacy")}
+    overrides |= corpora
     reader = {
         "@readers": "spacy-bigcnn.TaughtCorpus.v1",
         "path": overrides["paths.train"],
@@ -96,17 +101,17 @@ def distill(
         "training.optimizer.learn_rate": mixed["training"]["optimizer"]["learn_rate"] * _FINISHING_RATE,
     }
     recipe = {
-        key: value for key, value in overrides.items() if not key.startswith(("components", "initialize"))
+        key: value
+        for key, value in overrides.items()
+        if not key.startswith(("components", "initialize", "paths"))
     }
     typer.echo("Training on the labelled text and the gold data")
     first = training.train_once(mixed, work / "mixed", gpu_id=gpu_id, chosen=overrides)
     typer.echo("Finishing on the gold data")
-    gold = make_config(preset, recipe | finishing, source=str(work / "mixed" / training.BEST))
+    gold = make_config(preset, recipe | corpora | finishing, source=str(work / "mixed" / training.BEST))
     second = training.train_once(gold, work / "gold", gpu_id=gpu_id, chosen=recipe | finishing)
-    shutil.rmtree(output / training.BEST, ignore_errors=True)
-    (work / ("gold" if second >= first else "mixed") / training.BEST).rename(output / training.BEST)
-    shutil.rmtree(work)
-    print_result(output / training.BEST)
+    folder.publish(work / ("gold" if second >= first else "mixed") / training.BEST)
+    print_result(folder.best)
 
 
 def _fingerprint(*parts: Any) -> str:

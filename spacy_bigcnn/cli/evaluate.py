@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,8 +16,9 @@ from ..evaluation.labels import LabelMap
 from ..evaluation.metrics import format_metrics, measure
 from ..evaluation.mistakes import Comparison
 from ..evaluation.pages import render_report
+from ..files import replacing
 from ..pipeline.export import Extractor, scores_by_entity
-from .convert import EncodingOption, FormatOption, parse_renames
+from .convert import AssumeOption, EncodingOption, FormatOption, parse_labels, parse_renames
 from .overwriting import refuse_to_overwrite
 from .tag import GpuOption
 
@@ -36,18 +38,18 @@ def evaluate(
     ] = None,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
+    assume: AssumeOption = None,
     gpu_id: GpuOption = -1,
 ) -> None:
     """Score a pipeline: precision, recall and F1 for each label, and its mistakes by kind."""
     renames = parse_renames(label_map, "--label-map")
     _check_outputs([path for path in (output, report) if path], [gold, train])
-    corpus = read_corpus(gold, format=format, encoding=encoding)
+    read = partial(read_corpus, format=format, encoding=encoding, assume=parse_labels(assume))
+    corpus = read(gold)
     require_entities(corpus.records, gold)
     training = None
     if train:
-        training = [
-            (r.text, r.entities) for r in read_corpus(train, format=format, encoding=encoding).records
-        ]
+        training = [(r.text, r.entities) for r in read(train).records]
 
     labels = LabelMap(renames, corpus.label_counts)
     comparisons = _compare(Extractor(model, gpu_id=gpu_id), corpus.records, labels, gold)
@@ -104,5 +106,5 @@ def _notes(metrics: Mapping[str, Any], corpus: Corpus) -> list[str]:
 
 
 def _write(path: Path, content: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content, encoding="utf-8")
+    with replacing(path) as unfinished:
+        unfinished.write_text(content, encoding="utf-8")

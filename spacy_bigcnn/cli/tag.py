@@ -1,15 +1,16 @@
 """`spacy-bigcnn tag`: find the entities in a stream of texts."""
 
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 from tqdm import tqdm
 
 from ..errors import InputError
+from ..files import is_special, partial_path, replace_file
 from .overwriting import refuse_to_overwrite
 from .tagging.reading import Chunk, InputFormat, check_encoding, read_corpus_texts, read_lines
 from .tagging.workers import Job, Tagged, tag_chunks
@@ -80,9 +81,7 @@ def _open_input(
 
 def _write(results: Iterable[Tagged], path: Path | None, head: bytes, bar: tqdm) -> None:
     with ExitStack() as stack:
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        stream = stack.enter_context(path.open("wb")) if path else sys.stdout.buffer
+        stream = stack.enter_context(_open_output(path)) if path else sys.stdout.buffer
         stream.write(head)
         for result in results:
             stream.write(result.output)
@@ -90,3 +89,22 @@ def _write(results: Iterable[Tagged], path: Path | None, head: bytes, bar: tqdm)
             bar.update(result.progress)
             if result.error:
                 raise result.error
+
+
+@contextmanager
+def _open_output(path: Path) -> Iterator[IO[bytes]]:
+    """A new file is written as results come. An earlier one stays until all of them have."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    has_content = path.exists() and not is_special(path) and path.stat().st_size > 0
+    target = partial_path(path) if has_content else path
+    try:
+        with target.open("wb") as stream:
+            yield stream
+    except BaseException:
+        if has_content and target.exists() and target.stat().st_size:
+            typer.echo(f"{path} is as it was. The results so far are in {target}.", err=True)
+        elif has_content:
+            target.unlink(missing_ok=True)
+        raise
+    if has_content:
+        replace_file(path, target)

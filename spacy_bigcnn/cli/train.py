@@ -1,13 +1,15 @@
+import hashlib
 import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ..corpus import Record, check_split, hold_out, read_corpus, require_entities, write_docbin
+from ..corpus import Record, annotation_files, check_split, hold_out, read_corpus, require_entities
 from ..errors import InputError
 from ..evaluation.scores import format_scores
-from .convert import EncodingOption, FormatOption, OnlyOption, parse_labels
+from ..samples import Sample
+from .convert import AssumeOption, EncodingOption, FormatOption, OnlyOption, parse_labels
 from .tag import GpuOption
 
 PresetOption = Annotated[
@@ -25,7 +27,7 @@ OutputOption = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", hel
 
 _DEV_SHARE = 0.1
 _MOST_DEV_RECORDS = 2_000
-_RUN = "run"  # The folder, inside DIR, of the converted corpora and the settings.
+_PIECE_CHARACTERS = 128
 
 
 def train(
@@ -50,6 +52,7 @@ def train(
     bert: Annotated[str | None, typer.Option(help="A Hugging Face encoder, by name or path.")] = None,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
+    assume: AssumeOption = None,
     only: OnlyOption = None,
     seed: SeedOption = 0,
     gpu_id: GpuOption = -1,
@@ -58,47 +61,89 @@ def train(
 ) -> None:
     """Train a pipeline. Further options override the config: --training.max_epochs 10."""
     from ..pipeline.loading import use_gpu
-    from ..pipeline.presets import make_config
+    from ..pipeline.presets import make_config, preset_path
+    from ..pipeline.run import OutputFolder
 
     use_gpu(gpu_id)
-    if not resume:
-        check_output(output, overwrite=overwrite)
-        resources = {
-            "vectors": vectors,
-            "char_vectors": char_vectors,
-            "lexicon": lexicon,
-            "segmenter": segmenter,
-            "font": font,
-            "bert": bert,
-        }
-        overrides: dict[str, Any] = {
-            f"paths.{name}": value for name, value in resources.items() if value is not None
-        }
-        if start and overrides:
-            raise InputError("--from keeps that model's features, so it takes no vectors or other resources.")
-        overrides |= {"system.seed": seed, **parse_overrides(context.args)}
-        make_config(preset, overrides, source=start)  # Fails, if it will, before the corpus is read.
-        reading = {"format": format, "encoding": encoding, "only": parse_labels(only)}
-        train_records, dev_records = read_split(source, dev, seed=seed, start=start, **reading)
-        prepare_run(output, train_records, dev_records, preset=preset, overrides=overrides, source=start)
-    finish_run(output, gpu_id=gpu_id)
+    resources = {
+        "vectors": vectors,
+        "char_vectors": char_vectors,
+        "lexicon": lexicon,
+        "segmenter": segmenter,
+        "font": font,
+        "bert": bert,
+    }
+    overrides = collect_overrides(context, seed=seed, **resources)
+    reading = {
+        "format": format,
+        "encoding": encoding,
+        "assume": parse_labels(assume),
+        "only": parse_labels(only),
+    }
+    # Files count by their content, which is what a resumed run has a copy of.
+    arguments = {
+        "TRAIN": _digest(source),
+        "--dev": dev and _digest(dev),
+        "--preset": _digest(preset_path(preset)),
+        "--from": start,
+        **{f"--{name}": value for name, value in (reading | overrides).items()},
+    }
+    folder = OutputFolder(output)
+    with folder.locked():
+        if resume:
+            left_out = {f"--{name}" for name in ("dev", "preset", *reading) if not _is_given(context, name)}
+            left_out |= set() if start else {"--from"}
+            folder.check_resumable({name: value for name, value in arguments.items() if name not in left_out})
+        else:
+            folder.check([source, dev, *_paths(preset, *resources.values())], overwrite=overwrite)
+            config = make_config(preset, overrides, source=start)
+            split = read_split(source, dev, seed=overrides.get("system.seed", 0), start=start, **reading)
+            folder.start(config, *split, chosen=overrides, arguments={"--system.seed": 0} | arguments)
+        try:
+            folder.finish(gpu_id=gpu_id)
+        except KeyboardInterrupt:
+            saved = (
+                f"The best model so far is in {folder.best_so_far}. " if folder.best_so_far.exists() else ""
+            )
+            typer.echo(f"\nInterrupted. {saved}Add --resume to go on.", err=True)
+            raise typer.Exit(130) from None
+    print_result(folder.best)
 
 
-def parse_overrides(arguments: list[str]) -> dict[str, Any]:
+def collect_overrides(context: typer.Context, *, seed: int, **resources: str | None) -> dict[str, Any]:
+    """The settings that the command line gives, by dotted name or through an option that stands for one."""
     from spacy.cli._util import parse_config_overrides
 
-    return parse_config_overrides(list(arguments))
+    overrides = parse_config_overrides(list(context.args))
+    if named := overrides.keys() & {"paths.train", "paths.dev", "corpora.train.path", "corpora.dev.path"}:
+        raise InputError(f"--{min(named)} would have no effect: name the data with TRAIN and --dev.")
+    options: dict[str, Any] = {
+        f"paths.{name}": value for name, value in resources.items() if value is not None
+    }
+    options |= {"system.seed": seed} if _is_given(context, "seed") else {}
+    for name, value in options.items():
+        if overrides.setdefault(name, value) != value:
+            raise InputError(
+                f"--{name} and --{name.split('.')[1].replace('_', '-')} differ; give one of them."
+            )
+    return overrides
 
 
-def check_output(output: Path, *, overwrite: bool) -> None:
-    from ..pipeline.checkpoint import CHECKPOINT
-    from ..pipeline.training import BEST
+def _is_given(context: typer.Context, parameter: str) -> bool:
+    source = context.get_parameter_source(parameter)
+    return source is not None and source.name != "DEFAULT"
 
-    if (output / BEST).exists() and not overwrite:
-        unfinished = ", --resume to go on with it" if (output / CHECKPOINT).exists() else ""
-        raise InputError(
-            f"{output / BEST} exists. Give another --output{unfinished}, or --overwrite to replace it."
-        )
+
+def _paths(*names: str | None) -> list[Path]:
+    return [Path(name) for name in names if name]
+
+
+def _digest(path: Path) -> str:
+    """Of the content of an annotation file, or of those under a folder."""
+    digest = hashlib.sha256()
+    for file in annotation_files(path):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()
 
 
 def read_split(
@@ -110,9 +155,13 @@ def read_split(
     typer.echo(f"Training data: {corpus.summary()}")
     require_entities(corpus.records, source)
     if dev is None:
-        share = min(_DEV_SHARE, _MOST_DEV_RECORDS / len(corpus.records))
-        train_records, dev_records = hold_out(corpus.records, share, seed)
-        typer.echo(f"Held out {len(dev_records):,} records to choose the best model by.")
+        # A tenth of a few documents is none of them, or far too much of the text.
+        records = corpus.records if len(corpus.records) >= 2 / _DEV_SHARE else _in_pieces(corpus.records)
+        train_records, dev_records = hold_out(
+            records, min(_DEV_SHARE, _MOST_DEV_RECORDS / len(records)), seed
+        )
+        unit = "records" if len(records) == len(corpus.records) else "parts of records"
+        typer.echo(f"Held out {len(dev_records):,} {unit} to choose the best model by.")
     else:
         dev_corpus = read_corpus(dev, **reading)
         typer.echo(f"Dev data: {dev_corpus.summary()}")
@@ -124,38 +173,17 @@ def read_split(
     return train_records, dev_records
 
 
-def prepare_run(
-    output: Path, train_records: list[Record], dev_records: list[Record], **settings: Any
-) -> None:
-    """Store all that `finish_run` needs. An earlier model stays until the new run has one."""
-    from ..pipeline.checkpoint import CHECKPOINT
+def _in_pieces(records: list[Record]) -> list[Record]:
+    from ..features.folding import standard_folding
+    from ..inference.windows import split_sample
 
-    (output / _RUN).mkdir(parents=True, exist_ok=True)
-    (output / CHECKPOINT).unlink(missing_ok=True)
-    write_docbin(train_records, output / _RUN / "train.spacy")
-    write_docbin(dev_records, output / _RUN / "dev.spacy")
-    (output / _RUN / "settings.json").write_text(json.dumps(settings), "utf-8")
-
-
-def finish_run(output: Path, *, gpu_id: int) -> None:
-    from ..pipeline import training
-    from ..pipeline.presets import make_config
-
-    stored = output / _RUN / "settings.json"
-    if not stored.exists():
-        raise InputError(f"{output} holds no unfinished run to resume.")
-    settings = json.loads(stored.read_text("utf-8"))
-    corpora = {f"paths.{name}": str(output / _RUN / f"{name}.spacy") for name in ("train", "dev")}
-    config = make_config(settings["preset"], settings["overrides"] | corpora, source=settings["source"])
-    best = output / training.BEST
-    try:
-        training.train(config, output, gpu_id=gpu_id, chosen=settings["overrides"])
-    except KeyboardInterrupt:
-        saved = f"The best model so far is in {best}. " if best.exists() else ""
-        typer.echo(f"\nInterrupted. {saved}Add --resume to go on.", err=True)
-        raise typer.Exit(130) from None
-    stored.unlink()
-    print_result(best)
+    return [
+        Record(piece.text, tuple(piece.entities), record.annotated, record.place, tuple(piece.unknown))
+        for record in records
+        for piece in split_sample(
+            Sample(record.text, record.entities, record.unknown), standard_folding(), _PIECE_CHARACTERS
+        )
+    ]
 
 
 def print_result(best: Path) -> None:

@@ -8,7 +8,7 @@ from .source import BOM, Source, Span, excerpt
 
 _TEXT_BOUND = re.compile(
     r"T\S*\s(?P<label>\S+) (?P<start>[0-9]{1,9}) (?P<end>[0-9]{1,9})"
-    r"(?P<more>(;[0-9]+ [0-9]+)*)(\s(?P<text>.*))?"
+    r"(?P<more>(;[0-9]{1,9} [0-9]{1,9})*)(\s(?P<text>.*))?"
 )
 # Relations, events, attributes, normalisations, notes and equivalences.
 _OTHER = re.compile(r"[REAMN#*]\S*\s")
@@ -19,36 +19,42 @@ def fits(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Record]:
-    standoff = Source(source.path.with_suffix(".ann"), source.encoding, source.notes)
+    standoff = Source(source.path.with_suffix(".ann"), source.encoding, source.notes, source.assumptions)
     document = Source(source.path.with_suffix(".txt"), source.encoding)
     for needed in (standoff, document):
         if not needed.path.is_file():
             raise source.place().error(f"brat needs {needed.path.name} beside it")
-    spans = dict(_spans(standoff))
+    unknown: list[tuple[int, int]] = []
+    spans = dict(_spans(standoff, unknown))
     text, shift = _counted_text(document, list(spans.values()))
     if text != document.raw_text.removeprefix(BOM):
         source.note(document.place(), "Repaired: CRLF read as LF, which is what the offsets count")
 
     checked = []
+    unknown = [(start - shift, end - shift) for start, end in unknown]
     for line, span in spans.items():
         span = span._replace(start=span.start - shift, end=span.end - shift)
         # The text is kept on one line, with a space for each newline.
         if span.recorded is not None and span.recorded.split() == text[span.start : span.end].split():
             span = span._replace(recorded=None)
-        if not span.matches(text):
-            source.record(standoff.place(line), text, [span])  # Raises, naming this line.
-        checked.append(span)
+        if span.matches(text):
+            checked.append(span)
+        else:
+            unknown += source.mismatch(standoff.place(line), text, span)
     if not spans:
         source.note(standoff.place(), "Check: documents with no entities, which may never have been labelled")
-    yield source.record(standoff.place(), text, checked)
+    yield source.record(standoff.place(), text, checked, unknown=unknown)
 
 
-def _spans(standoff: Source) -> Iterator[tuple[int, Span]]:
+def _spans(standoff: Source, unknown: list[tuple[int, int]]) -> Iterator[tuple[int, Span]]:
+    """By line. The fragments of a discontinuous entity are added to `unknown`."""
     for number, line in standoff.lines():
         place = standoff.place(number)
         match = _TEXT_BOUND.fullmatch(line.strip())
         if match and match["more"]:
             standoff.note(place, "Left out: discontinuous entities", excerpt(match["text"]))
+            offsets = [*map(int, [match["start"], match["end"], *re.findall("[0-9]+", match["more"])])]
+            unknown += zip(offsets[::2], offsets[1::2])
         elif match:
             yield number, Span(int(match["start"]), int(match["end"]), match["label"], match["text"])
         elif line.strip() and not _OTHER.match(line):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..tags import BEGIN, END, INSIDE, OUTSIDE, SINGLE
 from .record import Record
-from .source import Source, Span, excerpt
+from .source import Assumption, Source, Span, excerpt
 
 _ROLES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE, "W": SINGLE}
 ROLE_FIRST = re.compile(rf"(?P<role>[{''.join(_ROLES)}])[-_](?P<label>.+)", re.IGNORECASE)
@@ -73,6 +73,8 @@ class Sentence:
 
 def to_records(source: Source, sentences: list[Sentence]) -> Iterator[Record]:
     """The scheme is the file's, not a sentence's: `I-` after `O` is an entity in IOB1 and a slip in BIO."""
+    if Assumption.SINGLE_CHARACTERS not in source.assumptions:
+        _join_if_all_begin(source, sentences)
     runs = [run for sentence in sentences for run in sentence.runs]
     unopened = sum(not run.is_opened for run in runs)
     # IOB1 has a B only to part two entities of one label, and IOE has none.
@@ -96,6 +98,28 @@ def to_records(source: Source, sentences: list[Sentence]) -> Iterator[Record]:
                 mention = excerpt(sentence.text[run.start : run.end])
                 source.note(source.place(run.line), kind, f"{mention} {run.label}")
         yield source.record(source.place(sentence.line), sentence.text, spans)
+
+
+def _join_if_all_begin(source: Source, sentences: list[Sentence]) -> None:
+    """Some exports put `B-` on every character of an entity."""
+    runs = [run for sentence in sentences for run in sentence.runs]
+    following = sum(run.follows_same_label for run in runs)
+    if following < max(2, len(runs) / 3) or any(
+        run.last_role != BEGIN or run.end - run.start > 1 for run in runs
+    ):
+        return
+    source.note(
+        source.place(),
+        "Repaired: B on every character, so neighbours were joined (--assume single-characters does not)",
+    )
+    for sentence in sentences:
+        joined: list[Run] = []
+        for run in sentence.runs:
+            if run.follows_same_label:
+                joined[-1].end = run.end
+            else:
+                joined.append(run)
+        sentence.runs = joined
 
 
 def _rejoined(source: Source, sentences: list[Sentence]) -> list[Sentence]:

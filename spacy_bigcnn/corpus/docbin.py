@@ -1,12 +1,11 @@
 """spaCy's `.spacy` files. spaCy is imported on use: it takes seconds, and no other format needs it."""
 
-import os
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..files import replacing
 from ..tags import Entity
 from .progress import progress
 from .record import Place, Record, outermost
@@ -57,8 +56,7 @@ def _record(source: Source, place: Place, doc: "Doc") -> Record:
     elif group:
         source.note(place, f'Left out: doc.spans["{SPANS_KEY}"] where it disagrees with doc.ents')
     annotated = None if marked is None else frozenset(marked)
-    record = source.record(place, doc.text, [Span(*entity) for entity in entities], annotated)
-    return replace(record, unknown=unknown) if unknown else record
+    return source.record(place, doc.text, [Span(*entity) for entity in entities], annotated, unknown)
 
 
 def _entities(spans: Iterable["DocSpan"]) -> list[Entity]:
@@ -82,7 +80,6 @@ def write_docbin(records: Iterable[Record], path: str | Path) -> None:
     from ..chardoc import ANNOTATED_LABELS, make_doc, mark_unknown
 
     path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
     vocab = Vocab()
     records = list(records)
     # Storing even empty user data costs a scan of entry points for each Doc, here and at every read.
@@ -98,9 +95,5 @@ def write_docbin(records: Iterable[Record], path: str | Path) -> None:
         if record.annotated is not None:
             doc.user_data[ANNOTATED_LABELS] = sorted(record.annotated)
         docs.add(doc)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
+    with replacing(path) as unfinished:
         unfinished.write_bytes(docs.to_bytes())
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)

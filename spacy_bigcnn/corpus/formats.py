@@ -21,9 +21,11 @@ _JSON_FORMATS: dict[str, ModuleType] = {
 FORMATS: dict[str, Callable[[Source], Iterator[Record]]] = {
     "conll": conll.read,
     "weibo": weibo.read,
+    "doccano": doccano.read_file,
     **{
         name: partial(read_objects, read_object=module.read, expected=f"{name}'s {module.EXAMPLE}")
         for name, module in _JSON_FORMATS.items()
+        if module is not doccano
     },
     "brat": brat.read,
     "ontonotes": ontonotes.read,

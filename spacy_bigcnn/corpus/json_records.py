@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .progress import progress
-from .record import Place, Record
+from .record import Place
 from .source import Source, Span, excerpt
 
 Fields = dict[str, Any]
-ObjectReader = Callable[[Source, Place, Fields], Record | None]
 
 _START = re.compile(r'\s*(\{\s*["\'}]|\[\s*[\[{\]])')
 _CONTENT = re.compile(r"[^\s\ufeff]")
@@ -68,7 +67,9 @@ def _whole(offset: Any) -> Any:
     return int(float(offset)) if re.fullmatch(r"[0-9]{1,9}(\.0)?", str(offset)) else offset
 
 
-def read_objects(source: Source, read_object: ObjectReader, expected: str) -> Iterator[Record]:
+def read_objects[T](
+    source: Source, read_object: Callable[[Source, Place, Fields], T | None], expected: str
+) -> Iterator[T]:
     """Readers index objects freely; one of another shape becomes an error that shows the `expected` one."""
     for place, fields in progress(objects(source), f"Reading {source.path.name}", "records"):
         try:

@@ -1,14 +1,16 @@
 """Label Studio's JSON and JSON-MIN exports."""
 
-from itertools import accumulate
+import re
 
 from .json_records import Fields, first_has, json_span
+from .offsets import convert_units
 from .record import Place, Record
-from .source import UNLABELLED, Source, Span
+from .source import UNLABELLED, Assumption, Source, Span, excerpt
 
 EXAMPLE = (
     '{"data": {"text": …}, "annotations": [{"result": [{"value": {"start", "end", "text", "labels"}}]}]}'
 )
+_ADDRESS = re.compile(r"(/data/|[a-z][a-z0-9-]*://)\S+")  # of an upload, or in cloud storage
 _MINIMAL_METADATA = {"annotator", "created_at", "updated_at"}
 
 
@@ -36,6 +38,15 @@ def read(source: Source, place: Place, fields: Fields) -> Record | None:
         source.note(place, "Left out: regions with no label", ", ".join(str(span[:2]) for span in unnamed))
     spans = [span for span in spans if span.label is not None]
     text = _text(place, data, spans)
+    if (
+        _ADDRESS.fullmatch(text)
+        and (spans or text[0] == "/")
+        and not any(s.recorded and s.matches(text) for s in spans)
+    ):
+        raise place.error(
+            f"the task holds its text's address, {excerpt(text)}, and not the text; "
+            "put that file's content in its place"
+        )
     spans = [_unescaped(text, span) for span in spans]
     return source.record(place, text, _in_code_points(source, place, text, spans))
 
@@ -92,13 +103,9 @@ def _unescaped(text: str, span: Span) -> Span:
 
 def _in_code_points(source: Source, place: Place, text: str, spans: list[Span]) -> list[Span]:
     """Depending on the version, offsets count code points or UTF-16 units. The recorded text tells which."""
-    if max(text, default="") <= "\uffff":
+    if max(text, default="") <= "\uffff" or Assumption.CODE_POINTS in source.assumptions:
         return spans
-    units = accumulate((1 + (character > "\uffff") for character in text), initial=0)
-    position = {unit: index for index, unit in enumerate(units)}
-    converted = [
-        span._replace(start=position.get(span.start, -1), end=position.get(span.end, -1)) for span in spans
-    ]
+    converted = convert_units(text, spans, Assumption.UTF_16)
     if converted == spans or not all(span.matches(text) for span in converted):
         return spans
     if all(span.matches(text) for span in spans):

@@ -7,7 +7,7 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 
 
-def progress(items: Iterable[Item], doing: str, unit: str, total: int | None = None) -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], doing: str, unit: str, total: int | None = None) -> Iterable[Item]:
     """Shows a bar on standard error once the work has taken two seconds; rarely, if that is a log."""
     interval = 0.2 if sys.stderr.isatty() else 10
     return tqdm(

@@ -1,5 +1,6 @@
 """What every reader gives, whatever the format."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -46,6 +47,22 @@ class Record:
     place: Place = field(default=Place(), compare=False)
     unknown: tuple[tuple[int, int], ...] = ()
     """Stretches that nobody annotated."""
+    task: str | None = field(default=None, compare=False)
+    """The text's id in a doccano project."""
+
+
+def stretches_outside(
+    stretches: Iterable[tuple[int, int]], entities: Iterable[Entity]
+) -> tuple[tuple[int, int], ...]:
+    """What the stretches cover and no entity does."""
+    stretches = [(max(start, 0), end) for start, end in stretches if start < end]
+    if not stretches:
+        return ()
+    covered = bytearray(max(end for _, end in stretches))
+    for flag, spans in ((b"\1", stretches), (b"\0", entities)):
+        for start, end, *_ in spans:
+            covered[start:end] = flag * len(covered[start:end])
+    return tuple(run.span() for run in re.finditer(b"\1+", covered))
 
 
 def outermost(entities: Iterable[Entity]) -> list[Entity]:

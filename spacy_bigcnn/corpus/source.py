@@ -4,18 +4,32 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..tags import Entity
 from .progress import progress
-from .record import MAX_CHARACTERS, Note, Place, Record
+from .record import MAX_CHARACTERS, Note, Place, Record, stretches_outside
 
 BOM = "\ufeff"
 UNLABELLED = "Left out: records that were never labelled"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HEAD_CHARACTERS = 100_000
+
+
+class Assumption(StrEnum):
+    """What the user knows about a file, where its content cannot prove it."""
+
+    CODE_POINTS = "code-points"
+    UTF_16 = "utf-16"
+    GRAPHEMES = "graphemes"
+    EXCLUSIVE_ENDS = "exclusive-ends"
+    INCLUSIVE_ENDS = "inclusive-ends"
+    ALL_LABELLED = "all-labelled"
+    SINGLE_CHARACTERS = "single-characters"
+    MISMATCHES_UNKNOWN = "mismatches-unknown"
 
 
 class Span(NamedTuple):
@@ -51,6 +65,7 @@ class Source:
     path: Path
     encoding: str = "utf-8"
     notes: list[Note] = field(default_factory=list)
+    assumptions: frozenset[Assumption] = frozenset()
 
     @cached_property
     def raw_text(self) -> str:
@@ -91,25 +106,49 @@ class Source:
         self.notes.append(Note(place, kind, detail))
 
     def record(
-        self, place: Place, text: Any, spans: Iterable[Span], annotated: frozenset[str] | None = None
+        self,
+        place: Place,
+        text: Any,
+        spans: Iterable[Span],
+        annotated: frozenset[str] | None = None,
+        unknown: Iterable[tuple[int, int]] = (),
     ) -> Record:
-        if not isinstance(text, str):
-            raise place.error(f"the text should be a string, not {excerpt(text)}")
-        check_length(place, len(text))
-        if surrogate := _SURROGATE.search(text):
-            raise place.error(
-                f"the text has half of a surrogate pair at character {surrogate.start()}; mend or remove it"
-            )
+        """Check and tidy what the file says. `unknown` are stretches whose annotation could not be used."""
+        check_text(place, text)
         entities: set[Entity] = set()
+        unknown = [(start, min(end, len(text))) for start, end in unknown]
         for span in spans:
-            entity = self._trim(place, text, _checked(place, text, span))
+            check_types(place, span)
+            if not span.matches(text):
+                unknown += self.mismatch(place, text, span)
+                continue
+            entity = self._trim(place, text, Entity(span.start, span.end, span.label.strip()))
             if entity in entities:
                 self.note(
                     place, "Repaired: repeated entities kept once", excerpt(text[span.start : span.end])
                 )
             elif entity:
                 entities.add(entity)
-        return Record(text, tuple(sorted(entities)), annotated, place)
+        return Record(text, tuple(sorted(entities)), annotated, place, stretches_outside(unknown, entities))
+
+    def mismatch(self, place: Place, text: str, span: Span) -> list[tuple[int, int]]:
+        """Refuse a span that does not fit its text or, if allowed, return where its entity may be."""
+        start, end, _, recorded = span
+        if 0 <= start <= end <= len(text):
+            problem = (
+                f"the entity is recorded as {excerpt(recorded)}, but the text at ({start}, {end}) is "
+                f"{excerpt(text[start:end])}"
+            )
+        else:
+            problem = f"({start}, {end}) is not a span of this text of {len(text):,} characters"
+        if Assumption.MISMATCHES_UNKNOWN not in self.assumptions:
+            raise place.error(
+                f"{problem}; mend it, or leave such ones out with --assume {Assumption.MISMATCHES_UNKNOWN}"
+            )
+        self.note(place, "Left out, as unknown: entities that do not fit their text", problem)
+        copies = re.finditer(re.escape(recorded), text) if isinstance(recorded, str) else ()
+        nearest = sorted((copy.span() for copy in copies), key=lambda copy: abs(copy[0] - start))[:1]
+        return [(start, min(end, len(text))), *nearest]
 
     def _trim(self, place: Place, text: str, entity: Entity) -> Entity | None:
         mention = text[entity.start : entity.end]
@@ -124,17 +163,19 @@ class Source:
         return Entity(start, start + len(trimmed), entity.label)
 
 
-def _checked(place: Place, text: str, span: Span) -> Entity:
-    start, end, label, recorded = span
+def check_types(place: Place, span: Span) -> None:
+    start, end, label, _ = span
     if type(start) is not int or type(end) is not int:
         raise place.error(f"offsets should be whole numbers, not {excerpt(start)} and {excerpt(end)}")
     if not isinstance(label, str) or not label.strip() or _SURROGATE.search(label):
         raise place.error(f"the label of ({start}, {end}) should be a name, not {excerpt(label)}")
-    if not 0 <= start <= end <= len(text):
-        raise place.error(f"({start}, {end}) is not a span of this text of {len(text):,} characters")
-    if not span.matches(text):
+
+
+def check_text(place: Place, text: Any) -> None:
+    if not isinstance(text, str):
+        raise place.error(f"the text should be a string, not {excerpt(text)}")
+    check_length(place, len(text))
+    if surrogate := _SURROGATE.search(text):
         raise place.error(
-            f"the entity is recorded as {excerpt(recorded)}, but the text at ({start}, {end}) is "
-            f"{excerpt(text[start:end])}; mend the offsets or export again"
+            f"the text has half of a surrogate pair at character {surrogate.start()}; mend or remove it"
         )
-    return Entity(start, end, label.strip())

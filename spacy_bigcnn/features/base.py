@@ -1,6 +1,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -30,10 +30,15 @@ class Feature(ABC):
 
     projection: int | None = None  # a width to map the embedding to
     requirements: Sequence[str] = ()  # what tagging needs beyond a plain install
+    resources: Sequence[str] = ()  # the settings of `[initialize.components.ner]` that `fit` reads
 
     @abstractmethod
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> Embedding:
         """Learn from the training text, and return the embedding with its starting weights."""
+
+    def inherit(self, parent: Self, texts: Texts) -> None:
+        """In place of `fit`, take what a starting pipeline's feature has learned."""
+        self.load(parent.state())
 
     @abstractmethod
     def embedding(self) -> Embedding:

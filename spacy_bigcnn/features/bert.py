@@ -1,6 +1,6 @@
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .texts import Texts
 _MOST_PIECES = 512
 
 
-def load_pretrained(name: str) -> tuple[Any, Any]:
+def load_pretrained(name: str, *, layers: int | None = None) -> tuple[Any, Any]:
     """The tokenizer and the encoder of a Hugging Face model."""
     transformers = import_extra("transformers", extra="bert")
     # Its report of the unused pretraining heads reads like an error.
@@ -21,7 +21,11 @@ def load_pretrained(name: str) -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        return tokenizer, transformers.AutoModel.from_pretrained(name, dtype="float32")
+        config = transformers.AutoConfig.from_pretrained(name)
+        if layers and layers > config.num_hidden_layers:
+            raise ValueError(f"it has only {config.num_hidden_layers} layers")
+        config.num_hidden_layers = layers or config.num_hidden_layers
+        return tokenizer, transformers.AutoModel.from_pretrained(name, config=config, dtype="float32")
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot load the Hugging Face model {name}: {str(error).splitlines()[0]}") from None
     finally:
@@ -30,14 +34,26 @@ def load_pretrained(name: str) -> tuple[Any, Any]:
 
 @dataclass
 class Bert(Feature):
-    """A Hugging Face encoder's states. Its config and tokenizer are saved with the pipeline."""
+    """A Hugging Face encoder's states. Its config and tokenizer are saved with the pipeline.
+
+    frozen: train none of it.
+    layers: keep only this many of the lowest layers.
+    frozen_layers: train neither the input table nor this many of the lowest layers.
+    dropout: use the encoder's own dropout in training.
+    int8: on a CPU, tag with 8-bit products.
+    """
 
     frozen: bool = False
+    layers: int | None = None
+    frozen_layers: int = 0
+    dropout: bool = True
+    int8: bool = False
 
     requirements = ("transformers>=5.27",)
+    resources = ("bert",)
 
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> BertEmbedding:
-        tokenizer, transformer = load_pretrained(resources.bert)
+        tokenizer, transformer = load_pretrained(resources.bert, layers=self.layers)
         config = transformer.config
         pieces = tokenizer.backend_tokenizer
         pieces.no_padding()
@@ -50,13 +66,30 @@ class Bert(Feature):
                 "tokenizer": text_to_array(pieces.to_str()),
             }
         )
-        return BertEmbedding(transformer=transformer, width=config.hidden_size, frozen=self.frozen)
+        return self._wrap(transformer)
+
+    def inherit(self, parent: Self, texts: Texts) -> None:
+        if self.layers not in (None, parent.layers):
+            raise InputError(
+                "A starting pipeline's BERT keeps its layers; to change them, train from scratch."
+            )
+        super().inherit(parent, texts)
 
     def embedding(self) -> BertEmbedding:
         transformers = import_extra("transformers", extra="bert")
         config = transformers.AutoConfig.for_model(**json.loads(array_to_text(self._state["config"])))
-        transformer = transformers.AutoModel.from_config(config)
-        return BertEmbedding(transformer=transformer, width=config.hidden_size, frozen=self.frozen)
+        return self._wrap(transformers.AutoModel.from_config(config))
+
+    def _wrap(self, transformer: Any) -> BertEmbedding:
+        if self.frozen_layers and not hasattr(getattr(transformer, "encoder", None), "layer"):
+            raise InputError("frozen_layers needs a model with BERT's layout of layers.")
+        return BertEmbedding(
+            transformer=transformer,
+            frozen=self.frozen,
+            frozen_layers=self.frozen_layers,
+            dropout=self.dropout,
+            int8=self.int8,
+        )
 
     def __call__(self, texts: Texts, *, training: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         sequences = [

@@ -31,6 +31,8 @@ class Characters(Feature):
     fold_digits: bool = False
     drop: float = 0.0
 
+    resources = ("char_vectors", "most_vectors")
+
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
         self.load({"codes": np.union1d(texts.codes, folding([_common_characters()]).codes)})
         embedding = self.embedding()

@@ -13,6 +13,8 @@ SPACE, LINE_BREAK = ord(" "), ord("\n")
 # Marks that differ by region or keyboard, and that neither Unicode nor OpenCC relates.
 _MARKS = dict(zip("「」『』•‧・∙", "“”‘’····"))
 _CHINESE = (range(0x3400, 0xA000), range(0x20000, 0x2FA20))
+# GB 2312 has these, but simplified text hardly uses them and traditional text does all the time.
+_MOSTLY_TRADITIONAL = "後於徵夥麽菸"
 
 
 class Folding:
@@ -25,7 +27,8 @@ class Folding:
 
     def __call__(self, texts: Sequence[str]) -> Texts:
         codes = to_codes("".join(texts))
-        return Texts(codes + self._shifts.take(codes, mode="clip"), to_offsets([len(text) for text in texts]))
+        offsets = to_offsets([len(text) for text in texts])
+        return Texts(codes + self._shifts.take(codes, mode="clip"), offsets, codes)
 
     def string(self, text: str) -> str:
         return self([text]).strings()[0]
@@ -46,7 +49,7 @@ def standard_folding() -> Folding:
             folded = " " if character.splitlines() == [character] else "\n"
         if len(folded) == 1 and folded != character:
             changes[character] = folded
-    chinese = [chr(code) for block in _CHINESE for code in block]
+    chinese = [chr(code) for block in _CHINESE for code in block if not _is_simplified(chr(code))]
     # A character a line, so that no phrase rule applies.
     simplified = OpenCC("tw2s").convert("\n".join(chinese)).split("\n")
     changes |= {
@@ -59,3 +62,8 @@ def standard_folding() -> Folding:
             new = changes[new]
         changes[old] = new
     return Folding(np.stack([to_codes("".join(changes)), to_codes("".join(changes.values()))]))
+
+
+def _is_simplified(character: str) -> bool:
+    """Such a character stays, though traditional text may mean another by it, as in 著名 and 乾隆."""
+    return bool(character.encode("gb2312", "ignore")) and character not in _MOSTLY_TRADITIONAL

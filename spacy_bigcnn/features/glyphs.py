@@ -2,12 +2,14 @@ import os
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from ..errors import InputError
-from ..nn.shapes import GlyphEmbedding
+from ..nn.glyphs import GlyphEmbedding
 from .base import Feature, Resources, State
 from .folding import Folding
 from .texts import Texts
+from .vectors import SCALE
 
 SIDE = 24
 
@@ -25,10 +27,14 @@ class Glyphs(Feature):
 
     width: int
 
+    resources = ("font",)
+
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> GlyphEmbedding:
         codes = np.union1d(texts.codes, np.concatenate([[0], *_BLOCKS])).astype(np.int32)
         self.load({"codes": codes, "bitmaps": np.packbits(draw(codes, resources.font), axis=2)})
-        return self.embedding()
+        embedding = self.embedding()
+        embedding.standardize(*map(torch.from_numpy, self(texts, training=False)), scale=SCALE)
+        return embedding
 
     def embedding(self) -> GlyphEmbedding:
         return GlyphEmbedding(width=self.width)

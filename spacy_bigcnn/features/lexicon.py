@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
@@ -23,17 +24,23 @@ class SoftLexicon(Feature):
     weighted: bool = True
     drop: float = 0.0
 
+    resources = ("vectors", "most_vectors", "lexicon")
+
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
         vectors = resources.word_vectors()
         if (words := resources.lexicon()) is not None:
             vectors = _restricted(vectors, words, folding)
-        trie = Trie(folding(vectors.words))
-        counts = np.bincount(outermost(trie.matches(texts))[:, 2], minlength=len(trie))
-        self._set(trie, vectors.rows, counts * self.weighted)
+        self._count(Trie(folding(vectors.words)), vectors.rows, texts)
         embedding = self.embedding()
         table = vectors.resized(self.width)
         embedding.weight.data[:] = torch.from_numpy(table[: len(embedding.weight)])
         return embedding
+
+    def inherit(self, parent: Self, texts: Texts) -> None:
+        if self.weighted == parent.weighted:
+            super().inherit(parent, texts)
+        else:
+            self._count(parent._trie, parent._rows, texts)
 
     def embedding(self) -> TableEmbedding:
         return TableEmbedding(rows=int(self._rows.max()) + 1, width=self.width, sets=N_SETS, frozen=True)
@@ -49,6 +56,10 @@ class SoftLexicon(Feature):
 
     def load(self, state: State) -> None:
         self._set(Trie.from_state(state, "words"), state["rows"], state["counts"])
+
+    def _count(self, trie: Trie, rows: np.ndarray, texts: Texts) -> None:
+        counts = np.bincount(outermost(trie.matches(texts))[:, 2], minlength=len(trie))
+        self._set(trie, rows, counts * self.weighted)
 
     def _set(self, trie: Trie, rows: np.ndarray, counts: np.ndarray) -> None:
         self._trie = trie

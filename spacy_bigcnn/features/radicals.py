@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import import_extra
-from ..nn.shapes import RadicalEmbedding
+from ..nn.glyphs import RadicalEmbedding
 from .base import Feature, Resources, State
 from .folding import Folding
 from .glyphs import rows_of

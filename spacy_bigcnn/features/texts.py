@@ -32,6 +32,7 @@ class Texts:
 
     codes: np.ndarray  # int32
     offsets: np.ndarray  # int64
+    original: np.ndarray | None = None  # the codes before folding, if they were folded
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -40,12 +41,17 @@ class Texts:
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
 
+    @property
+    def unfolded(self) -> np.ndarray:
+        return self.codes if self.original is None else self.original
+
     def strings(self) -> list[str]:
         text = to_text(self.codes)
         return [text[start:end] for start, end in pairwise(self.offsets.tolist())]
 
     def slices(self, starts: np.ndarray, ends: np.ndarray) -> "Texts":
-        return Texts(self.codes[ranges(starts, ends)], to_offsets(ends - starts))
+        rows = ranges(starts, ends)
+        return Texts(self.codes[rows], to_offsets(ends - starts), self.unfolded[rows])
 
     def select(self, which: np.ndarray) -> "Texts":
         return self.slices(self.offsets[:-1][which], self.offsets[1:][which])

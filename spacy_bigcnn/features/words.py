@@ -23,6 +23,8 @@ class Words(Feature):
 
     width: int
 
+    resources = ("vectors", "most_vectors", "segmenter")
+
     def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TunedEmbedding:
         vectors = resources.word_vectors()
         self._segmenter = resources.segmenter()

@@ -4,19 +4,27 @@ from typing import NamedTuple
 import numpy as np
 
 from ..crf.lattice import Lattice, Posterior
-from ..tags import BEGIN, END, OUTSIDE, SINGLE, TAGS_PER_LABEL
-from .constraints import bind, forbid_end, forbid_start, label_index
+from ..features.texts import ranges
+from ..tags import OUTSIDE, TAGS_PER_LABEL
+from .constraints import bind, label_index
 from .dictionary import Entry
 
 HALF_AGREES = 0.1
 """A preferred term is taken where the model gives its span, under any label, this probability."""
 
-Scored = tuple[int, int, str, float]  # start, end, label, probability
+
+class ScoredEntity(NamedTuple):
+    """Offsets are code points, end exclusive. `score` is the probability of this span with this label."""
+
+    start: int
+    end: int
+    label: str
+    score: float
 
 
 class Prediction(NamedTuple):
-    entities: list[Scored]
-    candidates: list[Scored]
+    entities: list[ScoredEntity]
+    candidates: list[ScoredEntity]
 
 
 def decode(
@@ -29,9 +37,8 @@ def decode(
 ) -> list[Prediction]:
     """The entities of each text. Dictionary `matches` are written into the lattice's mask."""
     terms = _bind_terms(lattice, labels, *matches) if matches else {}
-    spans = lattice.best_spans()
-    if matches:
-        spans = _avoid_blocked(lattice, spans, *matches)
+    reach = _blocked_reach(len(lattice.allowed), *matches) if matches else None
+    spans = lattice.best_spans() if reach is None else _best_unblocked(lattice, reach)
     predictions = [Prediction([], []) for _ in range(len(lattice.offsets) - 1)]
     if not len(spans) and candidates_above is None:
         return predictions
@@ -39,8 +46,10 @@ def decode(
     for n, scored in _locate(spans, posterior, lattice.offsets, labels, terms, threshold):
         predictions[n].entities.append(scored)
     if candidates_above is not None:
-        # Under a label that the model lacks, a term's probability is spread over the model's labels.
         likely = posterior.spans_above(candidates_above)
+        if reach is not None:
+            likely = likely[~_is_blocked(likely, reach, lattice)]
+        # Under a label that the model lacks, a term's probability is spread over the model's labels.
         likely = np.concatenate(
             [likely[~np.isin(likely[:, 0], [*terms])], spans[np.isin(spans[:, 0], [*terms])]]
         )
@@ -57,7 +66,7 @@ def _locate(
     labels: Sequence[str],
     terms: dict[int, tuple[str, float]],
     threshold: float,
-) -> list[tuple[int, Scored]]:
+) -> list[tuple[int, ScoredEntity]]:
     """Each span's text, and the span with that text's offsets."""
     bounds, n, located = offsets.tolist(), 0, []
     for (start, end, index), score in zip(spans.tolist(), posterior.of_spans(spans).tolist()):
@@ -65,7 +74,7 @@ def _locate(
             n += 1
         if score >= threshold or start in terms:
             label, score = terms.get(start) or (labels[index], score)
-            located.append((n, (start - bounds[n], end - bounds[n], label, score)))
+            located.append((n, ScoredEntity(start - bounds[n], end - bounds[n], label, score)))
     return located
 
 
@@ -95,24 +104,21 @@ def _agreement(lattice: Lattice, spans: np.ndarray) -> np.ndarray:
     return np.minimum(np.sum(by_label, axis=0), 1)
 
 
-def _avoid_blocked(lattice: Lattice, best: np.ndarray, spans: np.ndarray, entries: list[Entry]) -> np.ndarray:
-    """Decode again until no entity is a blocked term.
+def _blocked_reach(n_chars: int, spans: np.ndarray, entries: list[Entry]) -> np.ndarray:
+    """For each character, the furthest end of a blocked term that starts there or earlier."""
+    blocked = spans[np.array([entry.mode == "block" for entry in entries], bool)]
+    reach = np.zeros(n_chars, np.int64)
+    np.maximum.at(reach, blocked[:, 0], blocked[:, 1])
+    return np.maximum.accumulate(reach)
 
-    A mask cannot rule out a pair of edges, only one of them: keep the edge that the term's longer
-    or shorter readings have more use for.
-    """
-    blocked = {(start, end) for (start, end), entry in zip(spans.tolist(), entries) if entry.mode == "block"}
-    # A span where O is ruled out was set by an earlier pipe, and stays.
-    while blocked and (
-        hits := [s[:2] for s in best.tolist() if (*s[:2],) in blocked and lattice.allowed[s[0], OUTSIDE]]
-    ):
-        starts, ends = np.array(hits).T
-        tags = Posterior(lattice).tags
-        opens = tags[starts, BEGIN::TAGS_PER_LABEL].sum(axis=1)
-        closes = tags[ends - 1, END::TAGS_PER_LABEL].sum(axis=1)
-        single = ends - starts == 1
-        lattice.allowed[starts[single], SINGLE::TAGS_PER_LABEL] = False
-        forbid_start(lattice.allowed, starts[~single & (opens <= closes)])
-        forbid_end(lattice.allowed, ends[~single & (opens > closes)] - 1)
-        best = lattice.best_spans()
+
+def _is_blocked(spans: np.ndarray, reach: np.ndarray, lattice: Lattice) -> np.ndarray:
+    """Whether each span lies within a blocked term. One where O is ruled out was forced, and stays."""
+    return (spans[:, 1] <= reach[spans[:, 0]]) & lattice.allowed[spans[:, 0], OUTSIDE]
+
+
+def _best_unblocked(lattice: Lattice, reach: np.ndarray) -> np.ndarray:
+    """Make each blocked entity plain text, and decode again, until there is none."""
+    while len(hits := (best := lattice.best_spans())[_is_blocked(best, reach, lattice)]):
+        lattice.allowed[ranges(hits[:, 0], hits[:, 1]), OUTSIDE + 1 :] = False
     return best

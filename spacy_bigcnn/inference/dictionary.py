@@ -1,9 +1,10 @@
 import json
 import re
-from collections.abc import Iterable
+import warnings
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from threading import Lock
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -15,12 +16,16 @@ from ..jit import kernel
 from ..textfiles import read_rows
 
 Mode = Literal["always", "prefer", "block"]
+Row = tuple[str, str, Mode]  # term, label, mode
 
 # New terms go to a small index of their own, so adding one does not rebuild that of a million.
 _MOST_RECENT = 2_000
-_HEADER = re.compile(
-    r"(term|word|text|name|entity|词|词语|词条|名称|实体)\t(label|type|tag|标签|类型|类别)", re.I
+_WORD_FOR_LABEL = re.compile(
+    r"((entity|ner|ent)[ _]?)?(label|type|tag|category|class)s?"
+    r"|(实体|實體)?(标签|类型|类别|分类|標籤|類型|類別|分類)",
+    re.I,
 )
+_CODE = re.compile(r"[A-Z][A-Z0-9_.-]*")  # as most labels are written: ORG, WORK_OF_ART
 
 
 class Entry(NamedTuple):
@@ -37,7 +42,8 @@ class Dictionary:
     """Terms that are always, preferably or never entities. A term matches in any width, letter
     case or script; giving it again replaces its entry."""
 
-    def __init__(self) -> None:
+    def __init__(self, model_labels: Collection[str] = ()) -> None:
+        self.model_labels = model_labels
         self.folding: Folding | None = None  # the model's, once there is one
         self._entries: dict[str, Entry] = {}
         self._indexes: list[_Index] = []
@@ -55,7 +61,7 @@ class Dictionary:
         self._put([_checked(term, label, "prefer" if prefer else "always")])
 
     def block(self, term: str) -> None:
-        """Never return `term` by itself. It may still be part of a longer entity."""
+        """Never return `term`, or a part of it. It may still be part of a longer entity."""
         self._put([_checked(term, "", "block")])
 
     def remove(self, term: str) -> None:
@@ -65,14 +71,32 @@ class Dictionary:
     def load(self, path: str | Path, *, encoding: str = "utf-8") -> None:
         """Add a file of `term<TAB>label` lines, with `prefer` or `block` in an optional third column.
         If any line is malformed, nothing is added."""
-        rows: list[tuple[str, str, Mode]] = []
-        for number, cells in read_rows(path, encoding):
-            if rows or not _HEADER.fullmatch("\t".join(cells[:2])):
-                try:
-                    rows.append(_parse(*cells))
-                except InputError as error:
-                    raise InputError(f"{path}, line {number}: {error}") from None
-        self._put(rows)
+
+        def parse(number: int, cells: list[str]) -> Row:
+            try:
+                return _parse(*cells)
+            except InputError as error:
+                raise InputError(f"{path}, line {number}: {error}") from None
+
+        lines = read_rows(path, encoding)
+        if first := next(lines, None):
+            rows = [parse(*line) for line in lines]
+            known = {*self.model_labels, *self.labels}
+            is_header = _is_header(
+                first[1], {label for _, label, _ in rows}, known, f"{path}, line {first[0]}"
+            )
+            self._put(rows if is_header else [parse(*first), *rows])
+
+    @property
+    def labels(self) -> set[str]:
+        return {entry.label for entry in set(self._entries.values())} - {""}
+
+    def rename_labels(self, renames: Mapping[str, str]) -> None:
+        with self._lock:
+            renamed = {
+                e: e._replace(label=renames.get(e.label, e.label)) for e in set(self._entries.values())
+            }
+            self._entries = {term: renamed[entry] for term, entry in self._entries.items()}
 
     def matches(self, texts: Texts) -> tuple[np.ndarray, list[Entry]]:
         """Rows (start, end), longest first, and their entries."""
@@ -101,18 +125,18 @@ class Dictionary:
         with self._lock:
             self._entries, self._indexes, self._unindexed = entries, [], list(entries)
 
-    def __getstate__(self) -> tuple[Folding | None, bytes]:
-        return self.folding, self.to_bytes()
+    def __getstate__(self) -> tuple[Folding | None, Collection[str], bytes]:
+        return self.folding, self.model_labels, self.to_bytes()
 
-    def __setstate__(self, state: tuple[Folding | None, bytes]) -> None:
-        Dictionary.__init__(self)
+    def __setstate__(self, state: tuple[Folding | None, Collection[str], bytes]) -> None:
+        Dictionary.__init__(self, state[1])
         self.folding = state[0]
-        self.from_bytes(state[1])
+        self.from_bytes(state[2])
 
     def _fold(self, terms: list[str]) -> Texts:
         return (self.folding or standard_folding())(terms)
 
-    def _put(self, rows: Iterable[tuple[str, str, Mode]]) -> None:
+    def _put(self, rows: Iterable[Row]) -> None:
         rows = list(rows)
         terms = self._fold([term for term, _, _ in rows]).strings()
         shared = {key: Entry(*key) for key in {row[1:] for row in rows}}
@@ -131,7 +155,32 @@ class Dictionary:
             return self._indexes
 
 
-def _parse(term: str, *rest: str) -> tuple[str, str, Mode]:
+def _is_header(cells: list[str], labels: Collection[str], known: Collection[str], place: str) -> bool:
+    """Whether a file's first row names its columns, judged by the `labels` of the rows below it.
+
+    known: the labels that the model and the dictionary have already.
+    """
+    term, label, mode = (cell.strip() for cell in [*cells, "", ""][:3])
+    labels = set(labels) - {""}
+    if not label or label in labels or label in known or mode.lower() in get_args(Mode):
+        return False
+    if _WORD_FOR_LABEL.fullmatch(label):
+        return True
+    # Two cells in capitals may be `IBM<TAB>ORG`, or as well `KEYWORD<TAB>GROUP`.
+    if not labels or (_CODE.fullmatch(label) and not _CODE.fullmatch(term)):
+        return False
+    if not _CODE.fullmatch(label) and all(map(_CODE.fullmatch, labels)):
+        warnings.warn(
+            f"{place}: read as a header, since {label!r} is unlike the labels below it.", stacklevel=3
+        )
+        return True
+    raise InputError(
+        f"{place}: no other row has the label {label!r}, so this may be a header. "
+        "If it is, delete it; if not, put the header term<TAB>label above it."
+    )
+
+
+def _parse(term: str, *rest: str) -> Row:
     if not 1 <= len(rest) <= 2:
         raise InputError("expected a term, a tab and a label.")
     mode = (rest[1].strip().lower() if len(rest) == 2 else "") or "always"
@@ -140,7 +189,7 @@ def _parse(term: str, *rest: str) -> tuple[str, str, Mode]:
     return _checked(term, rest[0], mode)  # type: ignore[arg-type]
 
 
-def _checked(term: str, label: str, mode: Mode) -> tuple[str, str, Mode]:
+def _checked(term: str, label: str, mode: Mode) -> Row:
     term, label = term.strip(), label.strip()
     if not term or not (label or mode == "block"):
         raise InputError("a dictionary entry needs a term and a label.")

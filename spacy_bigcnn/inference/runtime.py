@@ -35,11 +35,12 @@ class Runtime:
         int8: bool,
     ) -> None:
         network.eval()
-        self._network = quantized.quantize(network) if int8 and quantized.supports(network) else network
+        self._network = quantized.quantize(network) if int8 else network
         self._features = features
         self._window = window
         self._temperature = temperature
-        self._compiled = CompiledNetwork(network) if int8 and CompiledNetwork.supports(network) else None
+        with torch.autocast("cpu", enabled=False):  # A teacher is called under autocast.
+            self._compiled = CompiledNetwork(network) if int8 and CompiledNetwork.supports(network) else None
         self.moves = network.crf.moves().tempered(temperature)
 
     def emissions(self, texts: Texts) -> np.ndarray:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..features.folding import LINE_BREAK
+from ..features.folding import LINE_BREAK, Folding
 from ..features.texts import Texts, ranges, to_offsets
 from ..jit import kernel
+from ..samples import Sample
 
 MARGIN = 32  # characters of context on each side of a cut inside a sentence
 
@@ -48,6 +49,16 @@ class Windows(NamedTuple):
         order = np.argsort(-lengths, kind="stable")
         cuts = np.flatnonzero(np.diff((np.cumsum(lengths[order]) - 1) // budget)) + 1
         return [self.select(group) for group in np.split(order, cuts) if len(group)]
+
+
+def split_sample(sample: Sample, folding: Folding, size: int) -> list[Sample]:
+    """A long sample as the pieces that an encoder with a window of `size` reads one by one anyway."""
+    if len(sample.text) <= 2 * size:
+        return [sample]
+    folded = folding([sample.text])
+    starts = Windows.plan(folded, size).kept_starts
+    # A line break stays with the line before it, so that the model learns what to do at one.
+    return sample.split(starts[folded.codes[starts] != LINE_BREAK])
 
 
 @kernel

@@ -1,6 +1,6 @@
-from typing import Self
+from typing import Any, Self
 
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from .embeddings import Embedding
@@ -9,14 +9,19 @@ from .embeddings import Embedding
 class BertEmbedding(Embedding):
     """Gives each character the last hidden state of the word piece that holds it."""
 
-    def __init__(self, *, transformer: nn.Module, width: int, frozen: bool) -> None:
+    def __init__(
+        self, *, transformer: Any, frozen: bool, frozen_layers: int, dropout: bool, int8: bool
+    ) -> None:
         super().__init__()
         self.transformer = transformer.requires_grad_(not frozen)
-        self.frozen = frozen
-        self.width = width
+        if frozen_layers:
+            transformer.embeddings.requires_grad_(False)
+            transformer.encoder.layer[:frozen_layers].requires_grad_(False)
+        self.dropout, self.int8 = dropout and not frozen, int8
+        self.width = transformer.config.hidden_size
 
     def train(self, mode: bool = True) -> Self:
-        return super().train(mode and not self.frozen)
+        return super().train(mode and self.dropout)
 
     def forward(self, pieces: Tensor, attended: Tensor, piece_of: Tensor) -> Tensor:
         """pieces, attended: (sequences, longest). piece_of: (chars,), 1 + the flat index, or 0 for none."""

@@ -1,22 +1,45 @@
 """Between a Doc's tokens and the Tagger's character offsets."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
-from spacy.attrs import DEP, ENT_IOB, ENT_TYPE, IDX, LEMMA, LENGTH, MORPH, POS, SENT_START, TAG
+from spacy.attrs import (
+    DEP,
+    ENT_ID,
+    ENT_IOB,
+    ENT_KB_ID,
+    ENT_TYPE,
+    IDX,
+    LEMMA,
+    LENGTH,
+    MORPH,
+    NORM,
+    POS,
+    SENT_START,
+    TAG,
+)
 from spacy.tokens import Doc, Span
 
 from ..tags import Entity
 from .examples import entities_of
 
 if TYPE_CHECKING:
-    from ..inference.decoding import Scored
+    from ..inference.decoding import ScoredEntity
 
 SCORE = "score"
 
-_BEGIN, _OUTSIDE = 3, 2  # spaCy's values of ENT_IOB
+_BEGIN = 3  # spaCy's value of ENT_IOB
+_KEPT_ON_SPLITTING = [ENT_IOB, ENT_TYPE, ENT_ID, ENT_KB_ID, NORM]
+_DOC_FIELDS = (
+    "user_data",
+    "user_hooks",
+    "user_token_hooks",
+    "user_span_hooks",
+    "cats",
+    "sentiment",
+    "has_unknown_spaces",
+)
 
 
 def settled_entities(doc: Doc) -> list[Entity]:
@@ -41,12 +64,13 @@ def may_split_tokens(doc: Doc) -> bool:
     return not (
         doc.spans
         or doc.tensor.size
-        or any(doc.has_annotation(attribute) for attribute in (TAG, POS, MORPH, LEMMA, DEP, SENT_START))
+        or any(doc.has_annotation(attribute) for attribute in (TAG, POS, MORPH, LEMMA, DEP))
+        or (len(doc) > 1 and doc.has_annotation(SENT_START))  # spaCy says so of any Doc of one token.
         or any(isinstance(key, tuple) and key[-1] is None and key[-2] is not None for key in doc.user_data)
     )
 
 
-def to_spans(doc: Doc, scored: Sequence["Scored"]) -> list[Span]:
+def to_spans(doc: Doc, scored: Sequence["ScoredEntity"]) -> list[Span]:
     """Spans with their scores. Tokens are split where an edge falls inside one."""
     if not scored:
         return []
@@ -54,34 +78,30 @@ def to_spans(doc: Doc, scored: Sequence["Scored"]) -> list[Span]:
     if last.idx != len(doc) - 1 or len(last) != 1:  # Not simply a token for each character.
         starts, ends = token_edges(doc)
         if cuts := {edge for span in scored for edge in span[:2]} - {*starts.tolist(), *ends.tolist()}:
-            _split_tokens(doc, sorted(cuts), starts)
+            _split_tokens(doc, sorted(cuts))
             starts, ends = token_edges(doc)
         edges = np.searchsorted(starts, [span[:2] for span in scored]).tolist()
         return [Span(doc, start, end, span[2]) for (start, end), span in zip(edges, scored)]
     return [Span(doc, start, end, label) for start, end, label, _ in scored]
 
 
-def _split_tokens(doc: Doc, cuts: list[int], starts: np.ndarray) -> None:
-    inside: dict[int, list[int]] = {}
-    for index, cut in zip((np.searchsorted(starts, cuts) - 1).tolist(), cuts):
-        inside.setdefault(index, []).append(cut - int(starts[index]))
-    earlier = [(ent.start_char, ent.end_char, ent.label, ent.kb_id, ent.id) for ent in doc.ents]
-    blocked = [entity for entity in settled_entities(doc) if not entity.label]
-    with doc.retokenize() as retokenizer:
-        for index, places in inside.items():
-            token = doc[index]
-            pieces = [token.text[start:end] for start, end in pairwise([0, *places, len(token)])]
-            retokenizer.split(token, pieces, heads=[(token, n) for n in range(len(pieces))])
-    # A new piece starts as a copy of whichever token held its place.
-    doc.from_array(["ENT_ID", "ENT_KB_ID"], np.zeros((len(doc), 2), np.uint64))  # type: ignore[arg-type]
-    doc.set_ents(
-        [span for a, b, label, kb, id_ in earlier if (span := doc.char_span(a, b, label, kb, span_id=id_))],
-        blocked=[span for start, end, _ in blocked if (span := doc.char_span(start, end))],
-        default="missing",
-    )
+def _split_tokens(doc: Doc, cuts: list[int]) -> None:
+    """Build the Doc again, in place. spaCy's retokenizer would pass over all of it for each cut."""
+    starts, ends = token_edges(doc)
+    text, attributes = doc.text, doc.to_array(_KEPT_ON_SPLITTING)
+    kept = {name: getattr(doc, name) for name in _DOC_FIELDS}
+    new_starts, new_ends = np.union1d(starts, cuts), np.union1d(ends, cuts)
+    words = [text[start:end] for start, end in zip(new_starts.tolist(), new_ends.tolist())]
+    Doc.__init__(doc, doc.vocab, words, (new_ends < np.append(new_starts[1:], len(text))).tolist())
+    # No cut falls in an earlier pipe's entity, so each piece can take its token's tags.
+    attributes = attributes[np.searchsorted(starts, new_starts, side="right") - 1]
+    attributes[np.isin(new_starts, cuts) | np.isin(new_ends, cuts), _KEPT_ON_SPLITTING.index(NORM)] = 0
+    doc.from_array(_KEPT_ON_SPLITTING, attributes)  # type: ignore[arg-type]
+    for name, value in kept.items():
+        setattr(doc, name, value)
 
 
-def write_entities(doc: Doc, entities: Sequence["Scored"], *, beside_others: bool) -> None:
+def write_entities(doc: Doc, entities: Sequence["ScoredEntity"], *, beside_others: bool) -> None:
     spans = to_spans(doc, entities)
     if beside_others:
         missing = [doc[i : i + 1] for i in np.flatnonzero(doc.to_array(ENT_IOB) == 0).tolist()]
@@ -91,6 +111,34 @@ def write_entities(doc: Doc, entities: Sequence["Scored"], *, beside_others: boo
         doc.user_data["._.", SCORE, start, end] = score  # type: ignore[index]
 
 
-def write_candidates(doc: Doc, candidates: Sequence["Scored"], *, key: str) -> None:
-    doc.spans[key] = to_spans(doc, candidates)
+def write_candidates(
+    doc: Doc, candidates: Sequence["ScoredEntity"], entities: Sequence["ScoredEntity"], *, key: str
+) -> None:
+    # The entities' edges too, since no token may be split once a span is kept.
+    doc.spans[key] = to_spans(doc, [*candidates, *entities])[: len(candidates)]
     doc.spans[key].attrs["scores"] = [score for *_, score in candidates]
+    for start, end, label, score in set(candidates).difference(entities):
+        doc.user_data[_candidate_key(start, end, label)] = score  # type: ignore[index]
+
+
+def register_score() -> None:
+    if not Span.has_extension(SCORE):
+        Span.set_extension(SCORE, getter=_get_score, setter=_set_score)
+
+
+def _candidate_key(start: int, end: int, label: str) -> tuple:
+    """spaCy files a span's value under its offsets alone, but candidates share those and differ in label."""
+    return "._.", f"{SCORE} as {label}", start, end
+
+
+def _score_key(span: Span) -> tuple:
+    own = _candidate_key(span.start_char, span.end_char, span.label_)
+    return own if own in span.doc.user_data else ("._.", SCORE, span.start_char, span.end_char)
+
+
+def _get_score(span: Span) -> float | None:
+    return span.doc.user_data.get(_score_key(span))  # type: ignore[call-overload]
+
+
+def _set_score(span: Span, score: float | None) -> None:
+    span.doc.user_data[_score_key(span)] = score  # type: ignore[index]

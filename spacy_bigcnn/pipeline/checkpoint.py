@@ -1,3 +1,4 @@
+import io
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from pickle import UnpicklingError
@@ -6,6 +7,7 @@ import torch
 from thinc.api import Optimizer
 
 from ..errors import InputError
+from ..files import replacing
 from .component import Recognizer
 from .optimizer import TorchOptimizer
 
@@ -51,9 +53,10 @@ class Checkpoint:
             "optimizer": self._optimizer.state(ner.shim.id),
             "random": torch.get_rng_state(),
         }
-        partial = self.path.with_suffix(".partial")
-        torch.save(state, partial)
-        partial.replace(self.path)
+        content = io.BytesIO()  # Writing to a file itself, torch reports a full disk as an internal error.
+        torch.save(state, content)
+        with replacing(self.path) as path:
+            path.write_bytes(content.getbuffer())
 
     def restore(self) -> Progress:
         if not self.path.exists():

@@ -1,22 +1,25 @@
 """The `ner` pipe. Every `Language()` imports this module, so it imports the model only for typing."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
+from ..batching import batches_by_size, map_in_threads
 from ..errors import InputError
+from ..samples import Sample
 from . import annotations
 from .examples import score_examples, to_sample
 
 if TYPE_CHECKING:
-    from ..inference.decoding import Prediction
+    from ..inference.decoding import Prediction, ScoredEntity
     from ..inference.dictionary import Dictionary
     from ..tagger import Tagger
     from .shim import TaggerShim
@@ -81,7 +84,7 @@ class Recognizer(TrainablePipe):
         self.candidates_above = candidates_above
         self.scorer = scorer
         self._was_trained = False
-        _register_score()
+        annotations.register_score()
 
     @property
     def shim(self) -> "TaggerShim":
@@ -109,11 +112,11 @@ class Recognizer(TrainablePipe):
         return int(is_new)
 
     def rename_labels(self, renames: Mapping[str, str]) -> None:
-        """Call the model's labels by other names from now on, such as another pipe's."""
+        """Call the model's and the dictionary's labels by other names from now on, such as another pipe's."""
         labels = [renames.get(label, label) for label in self.labels]
-        if not renames.keys() <= set(self.labels) or len(set(labels)) < len(labels):
+        if not renames.keys() <= {*self.labels, *self.dictionary.labels} or len(set(labels)) < len(labels):
             raise InputError(f"Each of {', '.join(self.labels)}, and no other, may get a name of its own.")
-        self.tagger.labels = labels
+        self.tagger.rename_labels(renames)
         self._add_labels([])
 
     def _add_labels(self, labels: Iterable[str]) -> None:
@@ -122,13 +125,32 @@ class Recognizer(TrainablePipe):
             self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        for docs in _batches(stream, batch_size, self.tagger.batch_characters):
+        for docs in batches_by_size(stream, self.tagger.batch_characters, most_items=batch_size):
             try:
                 self.set_annotations(docs, self.predict(docs))
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
             else:
                 yield from docs
+
+    def extract(self, texts: Iterable[str], *, n_threads: int = 1) -> Iterator[list["ScoredEntity"]]:
+        """For each text, in order, a list of named tuples (start, end, label, score).
+
+        It makes no Doc and adds nothing to the vocabulary, so any number of threads may call it for
+        as long as a server runs. Other pipes play no part.
+
+        n_threads: threads that tag batches of the texts at once.
+        """
+        if isinstance(texts, str) or n_threads < 1:
+            raise InputError("extract takes a list or a stream of texts, and at least one thread.")
+
+        def tag(batch: list[str]) -> list[list["ScoredEntity"]]:
+            return [entities for entities, _ in self.tagger.predict(batch, threshold=self.threshold)]
+
+        batches = batches_by_size(texts, self.tagger.batch_characters)
+        return chain.from_iterable(
+            map(tag, batches) if n_threads == 1 else map_in_threads(tag, batches, n_threads)
+        )
 
     def predict(self, docs: Sequence[Doc]) -> list[Tagged]:
         from ..inference.constraints import Given
@@ -151,14 +173,13 @@ class Recognizer(TrainablePipe):
         return [Tagged(prediction, settled.get(n)) for n, prediction in enumerate(predictions)]
 
     def set_annotations(self, docs: Sequence[Doc], scores: Sequence[Tagged]) -> None:
-        _register_score()  # Unpickled in a new process, this pipe has not been through __init__.
+        annotations.register_score()  # Unpickled in a new process, this pipe has not been through __init__.
         for doc, ((entities, candidates), settled) in zip(docs, scores):
             if settled:
                 entities = [entity for entity in entities if entity[0] not in settled]
                 candidates = [candidate for candidate in candidates if candidate[0] not in settled]
             if self.candidates_above is not None:
-                annotations.to_spans(doc, entities)  # All splitting comes before any span is kept.
-                annotations.write_candidates(doc, candidates, key=CANDIDATES)
+                annotations.write_candidates(doc, candidates, entities, key=CANDIDATES)
             annotations.write_entities(doc, entities, beside_others=bool(settled))
 
     def initialize(
@@ -184,12 +205,21 @@ class Recognizer(TrainablePipe):
         texts = [sample.text for sample in samples]
         if not start and not vectors:  # The default model has no config of its own to name its start.
             start = self.model.attrs.get("start")
-        self.tagger.fit(texts, resources, start=load_tagger(start) if start else None)
-        if start and resources.unused:
+        parent = load_tagger(start) if start else None
+        given = {
+            "vectors": vectors,
+            "char_vectors": char_vectors,
+            "lexicon": lexicon,
+            "segmenter": segmenter,
+            "font": font,
+        }
+        unused = {name for name, value in given.items() if value} - self.tagger.resources_needed(parent)
+        if parent and unused:
             raise InputError(
-                f"--{min(resources.unused)} would have no effect, since the features come from the starting "
-                "pipeline. Use --preset accurate, or train from scratch with --paths.start null."
+                f"--{min(unused).replace('_', '-')} would have no effect, since the features come from the "
+                "starting pipeline. Use --preset accurate, or train from scratch with --paths.start null."
             )
+        self.tagger.fit(texts, resources, start=parent)
         self._was_trained = False
         if nlp is not None:
             self.declare_requirements(nlp)
@@ -220,14 +250,22 @@ class Recognizer(TrainablePipe):
             return losses
         self.prepare_update()
         self._add_labels(set().union(*(sample.labels for sample in samples)))
-        parts, backprop = self.shim(samples, is_train=True, drop=drop)
-        backprop()
-        for part, loss in parts.items():
-            key = self.name if part == "crf" else f"{self.name}_{part}"
-            losses[key] = losses.get(key, 0.0) + loss.item()
+        for group in self._groups(samples):
+            parts, backprop = self.shim(group, is_train=True, drop=drop)
+            backprop()
+            for part, loss in parts.items():
+                key = self.name if part == "crf" else f"{self.name}_{part}"
+                losses[key] = losses.get(key, 0.0) + loss.item()
         if sgd not in (None, False):
             self.finish_update(sgd)
         return losses
+
+    def _groups(self, samples: Sequence[Sample]) -> Iterator[list[Sample]]:
+        """A batch of any size in groups that fit in memory. Their gradients add up to the batch's."""
+        pieces = [piece for sample in samples for piece in self.tagger.split(sample)]
+        if sum(len(piece.text) for piece in pieces) > self.tagger.batch_characters:
+            pieces.sort(key=lambda piece: len(piece.text))  # Little is padded then.
+        return batches_by_size(pieces, self.tagger.batch_characters, size=lambda piece: len(piece.text))
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return self.shim.to_bytes()
@@ -253,20 +291,3 @@ class Recognizer(TrainablePipe):
         self._add_labels([])
         self._was_trained = self.tagger.is_fitted
         return self
-
-
-def _register_score() -> None:
-    if not Span.has_extension(annotations.SCORE):
-        Span.set_extension(annotations.SCORE, default=None)
-
-
-def _batches(docs: Iterable[Doc], most_docs: int, most_tokens: int) -> Iterator[list[Doc]]:
-    batch, size = [], 0
-    for doc in docs:
-        batch.append(doc)
-        size += len(doc)
-        if len(batch) >= most_docs or size >= most_tokens:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -5,8 +5,9 @@ from typing import Any
 
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vocab import Vocab
 
-from ..chardoc import ANNOTATED_LABELS, unknown_stretches
+from ..chardoc import ANNOTATED_LABELS, make_doc, mark_unknown, unknown_stretches
 from ..evaluation.scores import Pair, score_entities
 from ..samples import Sample
 from ..tags import Entity
@@ -23,6 +24,19 @@ def to_sample(doc: Doc) -> Sample:
     if (rows := doc.user_data.get(TEACHER_SPANS)) is not None:
         return Sample(doc.text, (), soft=[(Entity(start, end, label), p) for start, end, label, p in rows])
     return Sample(doc.text, entities_of(doc), unknown_stretches(doc), doc.user_data.get(ANNOTATED_LABELS))
+
+
+def to_doc(vocab: Vocab, sample: Sample) -> Doc:
+    """The Doc that `to_sample` reads as `sample`."""
+    doc = make_doc(vocab, sample.text)
+    if sample.soft is not None:
+        doc.user_data[TEACHER_SPANS] = [(*entity, p) for entity, p in sample.soft]
+        return doc
+    doc.set_ents([span for e in sample.entities if (span := doc.char_span(*e, alignment_mode="expand"))])
+    mark_unknown(doc, sample.unknown)
+    if sample.annotated is not None:
+        doc.user_data[ANNOTATED_LABELS] = sorted(sample.annotated)
+    return doc
 
 
 def _gold_and_predicted(example: Example) -> Pair:

@@ -86,9 +86,11 @@ class TorchOptimizer(Optimizer):
             return old
         pipe = self._pipes[owner] = _Pipe(dict(parameters), self._settings.build(parameters), {}, old.steps)
         for before, after in zip(old.optimizers, pipe.optimizers):
-            after.state.update(
-                {p: before.state[p] for p in after.param_groups[0]["params"] if p in before.state}
-            )
+            for parameter in after.param_groups[0]["params"]:
+                if parameter in before.state:
+                    after.state[parameter] = before.state[parameter]
+                elif isinstance(after, torch.optim.SGD):  # Its fused step needs all buffers or none.
+                    after.state[parameter] = {"momentum_buffer": torch.zeros_like(parameter)}
         if self.averages is not None:
             for name, parameter in parameters.items():
                 pipe.averages[name] = old.averages[name] if name in kept else parameter.detach().clone()

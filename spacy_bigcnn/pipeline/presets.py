@@ -11,7 +11,7 @@ from ..errors import InputError
 from .loading import locate
 
 _FOLDER = Path(str(files("spacy_bigcnn.configs")))
-_SIZES = {"width", "depth", "heads", "projection", "steps", "size", "eval_frequency"}
+_SIZES = {"width", "depth", "heads", "layers", "projection", "steps", "size", "eval_frequency"}
 _RATES = {"drop", "dropout", "average_decay"}
 
 
@@ -47,10 +47,14 @@ def make_config(
             block = block.get(section)
             if not isinstance(block, dict):
                 raise InputError(f"--{name}: the config has no section [{'.'.join(sections)}].")
+        if source and (
+            sections == ["components", "ner"] or (sections == ["paths"] and key not in ("train", "dev"))
+        ):
+            raise InputError(f"--from keeps that model's features and settings, so it takes no --{name}.")
         if sections == ["paths"] and key not in block:
             raise InputError(f"The preset {preset} does not use --{key.replace('_', '-')}.")
         # spaCy checks the arguments of registered functions, but passes over a misspelt plain setting.
-        is_plain = len(sections) == 1 and sections[0] in ("nlp", "system", "training")
+        is_plain = len(sections) == 1 and sections[0] in ("nlp", "system", "training", "initialize")
         if not sections or (is_plain and key not in block and key not in DEFAULT_CONFIG[sections[0]]):
             raise InputError(f"--{name} is neither an option nor a setting of the config.")
         block[key] = value
@@ -65,7 +69,7 @@ def _check_ranges(block: dict[str, Any], section: str) -> None:
             _check_ranges(value, f"{section}{key}.")
         elif key in _SIZES and isinstance(value, int) and value < 1:
             raise InputError(f"{section}{key} must be at least 1.")
-        elif key in _RATES and isinstance(value, int | float):
+        elif key in _RATES and type(value) in (int, float):
             if not 0 <= value < 1:
                 raise InputError(f"{section}{key} must be at least 0 and below 1.")
             block[key] = float(value)  # spaCy takes a dropout of 0 for a schedule.

@@ -44,11 +44,8 @@ class Resources:
         self._lexicon, self._segmenter = lexicon, segmenter
         self.font, self.bert = font, bert
         self._pipelines: dict[str, Language] = {}
-        given = {"vectors": vectors, "char-vectors": char_vectors, "lexicon": lexicon}
-        self.unused = {name for name, value in given.items() if value}
 
     def word_vectors(self) -> Vectors:
-        self.unused.discard("vectors")
         if not self._vectors:
             raise InputError(
                 "This model needs word vectors: give --vectors (paths.vectors) a word2vec file or a spaCy "
@@ -57,7 +54,6 @@ class Resources:
         return self._read_vectors(self._vectors)
 
     def char_vectors(self) -> Vectors | None:
-        self.unused.discard("char-vectors")
         name = self._char_vectors
         if not name:
             return None
@@ -67,7 +63,6 @@ class Resources:
 
     def lexicon(self) -> list[str] | None:
         """None stands for all the words that have vectors."""
-        self.unused.discard("lexicon")
         if not self._lexicon:
             return None
         if self._lexicon == "pkuseg":

@@ -11,6 +11,7 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import resolve_dot_names
 
+from ..batching import batches_by_size
 from .component import recognizers
 from .examples import to_sample
 
@@ -41,15 +42,7 @@ class CharacterBatches:
 
 
 def _fill(examples: Iterable[Example], budget: int) -> Iterator[list[Example]]:
-    batch, size = [], 0
-    for example in examples:
-        batch.append(example)
-        size += len(example.predicted)
-        if size >= budget:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return batches_by_size(examples, budget, size=lambda example: len(example.predicted))
 
 
 @dataclass

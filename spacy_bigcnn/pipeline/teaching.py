@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training import Corpus, Example
+from spacy.training import Example
 from tqdm import tqdm
 
-from ..chardoc import ANNOTATED_LABELS, make_doc, mark_unknown
 from ..errors import InputError
 from ..features.folding import standard_folding
 from ..inference.windows import Windows
+from ..samples import Sample
 from ..tags import Entity
 from .component import CANDIDATES, recognizers
-from .examples import TEACHER_SPANS, entities_of
+from .examples import entities_of, to_doc
+from .reader import TrainingCorpus
 
 _LONGEST_TEXT = 128
 _LEAST_PROBABILITY = 0.01
@@ -141,19 +142,13 @@ class TaughtCorpus:
     taught: str
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
-        yield from Corpus(self.path)(nlp)
+        yield from TrainingCorpus(self.path)(nlp)
         with Path(self.taught).open(encoding="utf-8") as file:
             for row in map(json.loads, file):
-                yield Example(nlp.make_doc(row["text"]), _reference(nlp, row))
+                yield Example(nlp.make_doc(row["text"]), to_doc(nlp.vocab, _to_sample(row)))
 
 
-def _reference(nlp: Language, row: Mapping[str, Any]) -> Doc:
-    doc = make_doc(nlp.vocab, row["text"])
+def _to_sample(row: Mapping[str, Any]) -> Sample:
     if "soft" in row:
-        doc.user_data[TEACHER_SPANS] = row["soft"]
-        return doc
-    doc.set_ents([span for entity in row["entities"] if (span := doc.char_span(*entity))])
-    mark_unknown(doc, row["unknown"])
-    if "only" in row:
-        doc.user_data[ANNOTATED_LABELS] = row["only"]
-    return doc
+        return Sample(row["text"], (), soft=[(Entity(*span), p) for *span, p in row["soft"]])
+    return Sample(row["text"], [Entity(*span) for span in row["entities"]], row["unknown"], row.get("only"))

@@ -14,12 +14,15 @@ from confection import ConfigValidationError
 from spacy.language import Language
 from spacy.training import Example, loop
 from spacy.training.initialize import init_nlp
-from spacy.util import load_meta, registry, resolve_dot_names
+from spacy.util import registry, resolve_dot_names
 from thinc.api import Config, fix_random_seed
 
+from ..errors import InputError
+from ..files import replace_folder, replacing
 from .checkpoint import Checkpoint, Progress
-from .component import recognizers
+from .component import Recognizer, recognizers
 from .presets import config_error
+from .reader import in_pieces
 from .schedules import CharacterBatches
 
 BEST = "model-best"
@@ -31,13 +34,15 @@ def train(
     config: Config,
     output: Path,
     *,
+    best: Path | None = None,
     gpu_id: int = -1,
     chosen: Collection[str] = (),
     deadline: float = math.inf,
     stdout: IO | None = None,
 ) -> Progress:
-    """Train into `output/model-best`, going on from `output`'s checkpoint if it has one.
+    """Train, going on from `output`'s checkpoint if it has one.
 
+    best: where to keep the best model so far, if not in `output/model-best`.
     chosen: dotted names of the settings that the user gave, which are not fitted to the corpus.
     deadline: a `time.time()` at which to stop unfinished.
     """
@@ -45,10 +50,14 @@ def train(
         nlp = init_nlp(config, use_gpu=gpu_id)
     except ConfigValidationError as error:
         raise config_error(error) from None
+    if not recognizers(nlp):
+        raise InputError("The config has no bigcnn_ner pipe; train other pipelines with `spacy train`.")
+    recognizer = recognizers(nlp)[0]
     settings = nlp.config.interpolate()
+    _refuse_idle_settings(recognizer, settings, chosen)
     names = [settings["training"]["train_corpus"], settings["training"]["dev_corpus"]]
     train_corpus, dev_corpus = resolve_dot_names(settings, names)
-    examples = list(train_corpus(nlp))
+    examples = list(in_pieces(nlp, train_corpus(nlp)))
     epoch_steps = _fit_schedule(nlp, examples, chosen)
     training = registry.resolve(nlp.config.interpolate()["training"])
     optimizer, frozen, every = (
@@ -61,7 +70,6 @@ def train(
 
     if training["seed"] is not None:
         fix_random_seed(training["seed"])
-    recognizer = recognizers(nlp)[0]
     recognizer.declare_requirements(nlp)  # A sourced pipe is not initialised.
     checkpoint = Checkpoint(output, recognizer, optimizer)
     progress = checkpoint.restore()
@@ -100,7 +108,7 @@ def train(
             }
             if progress.record(score, epoch=epoch):
                 loop.update_meta(training, nlp, info)
-                _save_whole(before_to_disk(nlp), output / BEST)
+                _save_whole(before_to_disk(nlp), best or output / BEST)
         checkpoint.save(progress)
         log({**info, "step": progress.steps, "seconds": int(progress.seconds)})
         losses.clear()
@@ -128,11 +136,30 @@ def train(
 
 
 def train_once(config: Config, output: Path, **settings: Any) -> float:
-    """Train unless that has been done, and return the best dev F1."""
-    if not (output / "finished").exists():
-        train(config, output, **settings)
-        (output / "finished").touch()
-    return load_meta(output / BEST / "meta.json")["performance"]["ents_f"]
+    """Train unless that has been done, and return the best dev score."""
+    finished = output / "finished"
+    if not finished.exists():
+        progress = train(config, output, **settings)
+        with replacing(finished) as path:
+            path.write_text(str(max(score for *_, score in progress.history)))
+    return float(finished.read_text())
+
+
+def _refuse_idle_settings(recognizer: Recognizer, config: Config, chosen: Collection[str]) -> None:
+    """Refuse a resource that no feature reads, and BERT's rate without BERT."""
+    needed = recognizer.tagger.resources_needed()
+    given = config["initialize"]["components"].get(recognizer.name, {})
+    idle = [
+        setting
+        for name in given.keys() - needed - {"start", "labels"}
+        for setting in (f"paths.{name}", f"initialize.components.{recognizer.name}.{name}")
+        if given[name]
+    ]
+    idle += [] if "bert" in needed else ["training.optimizer.bert_learn_rate"]
+    if refused := set(idle).intersection(chosen):
+        raise InputError(
+            f"--{min(refused).removeprefix('paths.')} would have no effect on this model's features."
+        )
 
 
 def _fit_schedule(nlp: Language, examples: list[Example], chosen: Collection[str]) -> int:
@@ -162,14 +189,10 @@ def _fit_schedule(nlp: Language, examples: list[Example], chosen: Collection[str
 
 def _save_whole(nlp: Language, path: Path) -> None:
     """`path` never holds a half-written pipeline."""
-    new, old = path.with_name(f".{path.name}.new"), path.with_name(f".{path.name}.old")
-    for leftover in (new, old):
-        shutil.rmtree(leftover, ignore_errors=True)
-    nlp.to_disk(new)
+    new = path.with_name(f".{path.name}.new")
+    shutil.rmtree(new, ignore_errors=True)
     try:
-        if path.exists():
-            path.rename(old)
+        nlp.to_disk(new)
+        replace_folder(path, new)
     finally:
-        if not path.exists():
-            new.rename(path)
-    shutil.rmtree(old, ignore_errors=True)
+        shutil.rmtree(new, ignore_errors=True)

@@ -224,3 +224,22 @@ def test_each_line_is_answered_at_once_and_a_closed_pipe_is_quiet(model):
         process.stdout.close()
         process.stdin.write(b"unheard\n")
         assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize("good_lines", [0, 2])
+def test_an_earlier_output_stays_until_the_new_one_is_whole(tag, good_lines):
+    Path("out.jsonl").write_text("earlier")
+    Path("in.txt").write_bytes(b"a\n" * good_lines + "杭州".encode("utf-16"))
+    with pytest.raises(InputError, match="--encoding"):
+        tag("in.txt", "--output", "out.jsonl")
+    assert Path("out.jsonl").read_text() == "earlier"
+    assert sum(len(parse(path.read_bytes())) for path in Path().glob("*.partial")) == good_lines
+    tag("--output", "out.jsonl", stdin="杭州")
+    assert parse(Path("out.jsonl").read_bytes())[0]["text"] == "杭州"
+
+
+@pytest.mark.parametrize("stale", ["", ', "ents" : [{"ents": 1.0}] '])
+def test_numbers_pass_through_digit_for_digit(tag, stale):
+    numbers = f'"n": [1.10, 1e400, 0.1234567890123456789012, -0, {"9" * 5000}]'
+    output = tag("--input-format", "jsonl", stdin=f'{{"text": "好"{stale}, {numbers}}}').stdout
+    assert output == f'{{"text": "好", {numbers}, "ents": []}}\n'

@@ -1,4 +1,8 @@
 import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import pytest
 import spacy
@@ -8,6 +12,7 @@ from typer.testing import CliRunner
 from spacy_bigcnn.cli import app
 from spacy_bigcnn.errors import InputError
 from spacy_bigcnn.pipeline.component import Recognizer
+from spacy_bigcnn.tagger import Tagger
 
 
 @pytest.fixture
@@ -62,19 +67,12 @@ def test_the_same_seed_gives_the_same_model_and_none_is_overwritten_unasked(run,
     assert weights(tmp_path / "out") != first
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one(run, tiny, tmp_path, monkeypatch):
+def test_a_resumed_run_ends_as_an_unbroken_one(run, tiny, tmp_path):
     settings = tiny | {"training.optimizer.average_decay": 0.9, "training.optimizer.learn_rate": 0.01}
     command = "train train.jsonl --dev dev.jsonl --preset mcl --output"
     unbroken = run(f"{command} whole", settings).output
-    update, calls = Recognizer.update, iter(range(30))
 
-    def interrupted(*arguments, **options):
-        if next(calls, None) is None:
-            raise KeyboardInterrupt
-        return update(*arguments, **options)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Recognizer, "update", interrupted)
+    with failing_after(30, KeyboardInterrupt()):
         result = run(f"{command} broken", settings)
     assert result.exit_code == 130
     assert "--resume" in result.output
@@ -126,6 +124,11 @@ def test_spacy_train_does_the_same_job_from_a_written_preset(run, tiny, toy, tmp
         ("--training.optimizer.learn_rate 1e38", "diverged"),
         ("--from nowhere", "neither an installed spaCy pipeline"),
         ("--training.optimizer.algorithm newton", "algorithm"),
+        ("--from ready --components.ner.threshold 0.5", "keeps that model's features"),
+        ("--paths.dev dev.jsonl", "would have no effect"),
+        ("--training.optimizer.bert_learn_rate 0.1", "would have no effect"),
+        ("--initialize.components.ner.font song.ttf", "would have no effect"),
+        ("--seed 1 --system.seed 2", "give one of them"),
         ("--training.dropout 2", "below 1"),
         ("--components.ner.model.encoder.depth 0", "depth must be at least 1"),
         ("--training.max_epoch 3", "max_epoch"),
@@ -182,3 +185,122 @@ def test_where_an_ensemble_disagrees_the_text_is_unknown(run, raw, tiny, tmp_pat
     (taught,) = (tmp_path / "out").glob("taught-*.jsonl")
     expected = {"text": "顾南想去沈阳看看", "entities": [[0, 2, "PER"]], "unknown": [[4, 6]], "only": ["PER"]}
     assert list(srsly.read_jsonl(taught)) == [expected]
+
+
+@contextmanager
+def failing_after(steps, error):
+    """The run stops with `error` at that step."""
+    update, calls = Recognizer.update, iter(range(steps))
+
+    def failing(*arguments, **options):
+        if next(calls, None) is None:
+            raise error
+        return update(*arguments, **options)
+
+    with patch.object(Recognizer, "update", failing):
+        yield
+
+
+def test_the_old_model_stays_until_the_new_run_has_finished(run, tiny, tmp_path):
+    command = "train train.jsonl --preset mcl --output"
+    run(f"{command} whole --seed 1", tiny)
+    run(f"{command} out", tiny)
+    old = weights(tmp_path / "out")
+    with failing_after(30, OSError("No space left on device")), pytest.raises(OSError):
+        run(f"{command} out --overwrite --seed 1", tiny)
+    assert weights(tmp_path / "out") == old
+    run(f"{command} out --overwrite --seed 1 --resume", tiny)
+    assert weights(tmp_path / "out") == weights(tmp_path / "whole") != old
+    assert {path.name for path in (tmp_path / "out").iterdir()} <= {"model-best", ".lock"}
+
+
+@pytest.mark.parametrize("second", ["train train.jsonl", "distill ready train.jsonl --text dev.jsonl"])
+def test_a_second_run_on_one_folder_is_refused(run, tiny, second, tmp_path):
+    update, refusals = Recognizer.update, []
+
+    def start_another(*arguments, **options):
+        if not refusals:
+            command = [sys.executable, "-m", "spacy_bigcnn", *second.split(), "-o", "out", "--overwrite"]
+            refusals.append(subprocess.run(command, capture_output=True, text=True).stderr)
+        return update(*arguments, **options)
+
+    with patch.object(Recognizer, "update", start_another):
+        run("train train.jsonl --preset mcl --output out", tiny | {"training.max_epochs": 1})
+    assert refusals == ["Error: Another run is training into out; give another --output.\n"]
+    assert weights(tmp_path / "out")
+
+
+def test_no_input_is_overwritten(run, tiny, tmp_path):
+    run("convert train.jsonl proj/run/train.spacy")
+    before = (tmp_path / "proj/run/train.spacy").read_bytes()
+    run("train proj/run/train.spacy --preset mcl -o proj", tiny | {"training.max_epochs": 1})
+    assert (tmp_path / "proj/run/train.spacy").read_bytes() == before
+    run("convert train.jsonl proj/model-best/kept.spacy")
+    with pytest.raises(InputError, match="which training replaces"):
+        run("train proj/model-best/kept.spacy -o proj --overwrite")
+
+
+def test_resuming_refuses_arguments_that_the_run_was_not_started_with(run, tiny, toy):
+    with failing_after(0, KeyboardInterrupt()):
+        run("train train.jsonl --preset mcl -o out", tiny)
+    write("other.jsonl", toy.invent(50, seed=3))
+    for line, cause in {
+        "missing.jsonl": "no such file",
+        "other.jsonl": "TRAIN is not what",
+        "train.jsonl --dev dev.jsonl": "--dev is not what",
+        "train.jsonl --preset fast": "--preset is not what",
+        "train.jsonl --seed 4": "seed is not what",
+        "train.jsonl --from ready": "--from is not what",
+        "train.jsonl --only PER": "--only is not what",
+        "train.jsonl --training.max_epochs 50": "max_epochs is not what",
+    }.items():
+        with pytest.raises(InputError, match=cause):
+            run(f"train {line} -o out --resume")
+    assert "Load it with" in run("train train.jsonl -o out --resume --seed 0").output
+
+
+def test_weighting_takes_effect_on_an_inherited_lexicon(toy):
+    def weights_of(weighted):
+        overrides = {"components.ner.model.features.lexicon.weighted": weighted}
+        tagger = toy.build("fast", overrides).get_pipe("ner").tagger
+        return tagger.features["lexicon"](tagger.folding(["今天天气不错"]), training=False).weights.tolist()
+
+    assert weights_of(True) != weights_of(False)
+
+
+def test_a_new_label_may_first_appear_late_under_sgd(toy):
+    nlp = toy.build("bigcnn", toy.overrides["bigcnn"], steps=2)
+    examples = toy.to_examples(nlp, [("服用布洛芬", [(2, 5, "DRUG")])])
+    losses = [nlp.update(examples)["ner"] for _ in range(5)]
+    assert losses[-1] < losses[0]
+
+
+@pytest.mark.parametrize("reading", ["train long.jsonl", "spacy"])
+def test_one_long_document_trains_as_its_sentences_do(run, tiny, toy, reading):
+    text, entities = "", []
+    for sentence, own in toy.invent(300):
+        entities += [(start + len(text), end + len(text), label) for start, end, label in own]
+        text += sentence + "\n"
+    write("long.jsonl", [(text, entities)])
+    if reading == "spacy":
+        from spacy.cli.train import train
+
+        run("config mcl own.cfg")
+        run("convert long.jsonl long.spacy")
+        paths = {"paths.train": "long.spacy", "paths.dev": "long.spacy", "training.eval_frequency": 50}
+        train("own.cfg", "out", overrides=tiny | paths)
+    else:
+        assert "parts of records" in run(f"{reading} --preset mcl -o out", tiny).output
+    assert spacy.load("out/model-best").meta["performance"]["ents_f"] > 0.9
+
+
+def test_an_update_takes_a_huge_example_in_bounded_groups(nlp, toy):
+    sizes, loss = [], Tagger.loss
+
+    def measured(self, samples, **options):
+        sizes.append(sum(len(sample.text) for sample in samples))
+        return loss(self, samples, **options)
+
+    with patch.object(Tagger, "loss", measured):
+        nlp.update(toy.to_examples(nlp, [("林晓舟到了。" * 5000, [(0, 3, "PER")])]))
+    assert sum(sizes) == 30_000 and max(sizes) < 10_000

@@ -90,12 +90,6 @@ def test_doccano_label_numbers_can_be_renamed(read):
     assert read([fields], rename={"7": "PER"}) == EXPECTED
 
 
-def test_doccano_offsets_after_an_emoji_are_flagged(notes):
-    assert notes([{"text": "😀林晓舟到了", "label": [[2, 5, "PER"]]}]) == [
-        (1, "Check: entities after an emoji, whose offsets may be shifted")
-    ]
-
-
 @pytest.mark.parametrize("offsets", [(2, 5), (1, 4)])
 def test_label_studio_offsets_in_either_unit(read, offsets):
     assert read([task("😀林晓舟到了", region(*offsets, "林晓舟"))]) == [("😀林晓舟到了", [(1, 4, "PER")])]

@@ -136,7 +136,7 @@ def test_round_trip(tmp_path, name, save, whitespace, nested, seed):
     rng = random.Random(seed)
     records = [random_record(rng, whitespace, nested) for _ in range(100)]
     save(records, tmp_path)
-    corpus = read_corpus(tmp_path)
+    corpus = read_corpus(tmp_path, assume=["code-points"] if name == "doccano" else ())
     assert corpus.formats == [name]
     assert corpus.records == records
 

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 from spacy_bigcnn.errors import InputError
 from spacy_bigcnn.features.bert import Bert
@@ -11,9 +12,10 @@ from spacy_bigcnn.features.characters import Characters
 from spacy_bigcnn.features.folding import standard_folding
 from spacy_bigcnn.features.glyphs import Glyphs
 from spacy_bigcnn.features.lexicon import SoftLexicon
+from spacy_bigcnn.features.shapes import Shapes
 from spacy_bigcnn.features.texts import to_text
 from spacy_bigcnn.features.trie import Trie
-from spacy_bigcnn.features.vectors import Vectors, read_input_table, read_word2vec
+from spacy_bigcnn.features.vectors import SCALE, Vectors, read_input_table, read_word2vec
 from spacy_bigcnn.features.words import Words
 from spacy_bigcnn.pipeline.resources import Resources
 
@@ -199,3 +201,25 @@ def test_damaged_vectors_are_sound_or_give_one_line(fuzz, name, content, tmp_pat
 
     (tmp_path / name).write_bytes(content)
     fuzz(tmp_path / name, read, rounds=400)
+
+
+def test_folding_leaves_simplified_text_alone():
+    text = "什么著名的乾隆，叱吒风云，拚命慰藉"
+    assert fold.string(text) == text.replace("，", ",")
+    assert fold.string("什麼什麽，以後關於特徵") == "什么什么,以后关于特征"
+
+
+def test_glyphs_start_centred_and_as_large_as_other_features(resources, toy):
+    texts, feature = fold([text for text, _ in toy.invent(50)]), Glyphs(width=20)
+    embedding = feature.fit(texts, fold, having(font=resources.font))
+    output = embedding(*map(torch.from_numpy, feature(texts, training=False))).detach()
+    assert output.mean(dim=0).abs().max() < 1e-3
+    assert output.std().item() == pytest.approx(SCALE, rel=0.05)
+
+
+def test_shapes_tell_the_case_that_folding_hides():
+    def rows(*texts):
+        return Shapes(width=4)(fold(texts).select(np.arange(len(texts))), training=False).rows.tolist()
+
+    assert rows("用Meta") == rows("和Ｗｏｒｄ") != rows("用meta") != rows("用META")
+    assert rows("A", "b") == rows("A") + rows("b")

@@ -4,6 +4,7 @@ import pickle
 import pytest
 import spacy
 
+import spacy_bigcnn
 from spacy_bigcnn.errors import InputError
 
 
@@ -128,3 +129,40 @@ def test_a_damaged_file_loads_or_gives_one_line(fuzz, dictionary, tmp_path):
     path = tmp_path / "terms.tsv"
     path.write_text("青岚科技\tORG\n杭州\t\tblock\n长江\tLOC\tprefer\n", "utf-8")
     fuzz(path, lambda: dictionary.load(path))
+
+
+@pytest.mark.parametrize(("term", "text"), [("林晓舟", "林晓舟到了"), ("青岚科技", "她加入青岚科技。")])
+def test_a_blocked_term_leaves_no_fragment(term, text):
+    nlp = spacy_bigcnn.load(config={"components.ner.candidates_above": 0.001})
+    nlp.get_pipe("ner").dictionary.block(term)
+    doc = nlp(text)
+    assert not doc.ents
+    assert not [span for span in doc.spans["candidates"] if span.text in term]
+
+
+@pytest.mark.filterwarnings("ignore:.*read as a header")
+@pytest.mark.parametrize(
+    "header", ["关键词\t标签", "Term\tCategory", "名字\t归类", "surface\tkind\tnote", "TERM\tTYPE"]
+)
+def test_a_header_is_no_entry(dictionary, header, tmp_path):
+    (tmp_path / "terms.tsv").write_text(f"{header}\n望舒\tPRODUCT\n杭州\tLOC\n", "utf-8")
+    dictionary.load(tmp_path / "terms.tsv")
+    assert len(dictionary) == 2
+
+
+def test_a_first_row_that_may_be_a_header_is_asked_about(dictionary, tmp_path):
+    path, rows = tmp_path / "terms.tsv", "布洛芬\t药品\n感冒\t疾病\n"
+    path.write_text(f"名字\t归类\n{rows}", "utf-8")
+    with pytest.raises(InputError, match=r"line 1: .* may be a header"):
+        dictionary.load(path)
+    for top, size in [("term\tlabel", 2), ("肺炎\t疾病", 3), ("IBM\tORG", 4), ("望舒\tPRODUCT", 5)]:
+        path.write_text(f"{top}\n{rows}", "utf-8")
+        dictionary.load(path)
+        assert len(dictionary) == size
+
+
+def test_renaming_labels_renames_the_entries(nlp, dictionary, toy):
+    dictionary.add("望舒", "PER")
+    dictionary.add("天气", "TOPIC")
+    nlp.get_pipe("ner").rename_labels({"PER": "PERSON", "TOPIC": "THEME"})
+    assert toy.found(nlp("望舒天气")) == [("望舒", "PERSON"), ("天气", "THEME")]

@@ -108,7 +108,7 @@ def test_overconfident_scores_are_tempered_and_good_ones_left():
 
 
 def test_int8_is_close_to_float32_and_ignores_the_batch(toy, monkeypatch):
-    monkeypatch.setattr(quantized, "supports", lambda network: True)
+    monkeypatch.setattr(quantized, "_NARROWEST", 0)
     tagger = toy.build("bigcnn", toy.overrides["bigcnn"] | {f"{MODEL}.width": 70}).get_pipe("ner").tagger
     texts = [text for text, _ in toy.invent(9)]
     rounded = tagger.lattice(tagger.folding(texts)).emissions

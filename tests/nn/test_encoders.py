@@ -4,8 +4,8 @@ import torch
 from torch.nn import functional as F
 
 from spacy_bigcnn.nn.basics import dropout
+from spacy_bigcnn.nn.glyphs import GlyphEmbedding
 from spacy_bigcnn.nn.layout import Layout
-from spacy_bigcnn.nn.shapes import GlyphEmbedding
 from spacy_bigcnn.pipeline.architectures import make_bigcnn, make_bilstm
 
 WIDTH = 6

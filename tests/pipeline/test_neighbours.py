@@ -5,6 +5,7 @@ import spacy
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+import spacy_bigcnn
 from spacy_bigcnn.errors import InputError
 
 
@@ -113,3 +114,29 @@ def test_labels_can_be_renamed_but_not_merged(nlp, toy):
     for renames in ({"LOC": "ORG"}, {"GPE": "PLACE"}):
         with pytest.raises(InputError, match="a name of its own"):
             nlp.get_pipe("ner").rename_labels(renames)
+
+
+def test_a_doc_of_one_token_is_split_too(nlp, toy):
+    assert toy.found(nlp(Doc(nlp.vocab, words=["林晓舟到了"], spaces=[False]))) == [("林晓舟", "PER")]
+
+
+def test_splitting_makes_one_pass_and_keeps_what_the_doc_carried(nlp, toy):
+    class Unsplittable(Doc):
+        def retokenize(self):
+            raise AssertionError("The retokenizer passes over the whole Doc for each cut.")
+
+    doc = Unsplittable(nlp.vocab, words=["他是杭州人。", "\n"] * 50, spaces=[False, True] * 50)
+    text, doc.user_data["id"], doc.cats, doc[-1].norm_ = doc.text, 7, {"news": 1.0}, "break"
+    assert nlp(doc) is doc
+    assert toy.found(doc).count(("杭州", "LOC")) == 50
+    assert (doc.text, doc.user_data["id"], doc.cats) == (text, 7, {"news": 1.0})
+    assert doc[-1].norm_ == "break"
+
+
+def test_each_candidate_has_its_own_score():
+    nlp = spacy_bigcnn.load(config={"components.ner.candidates_above": 0.001})
+    doc = nlp("华盛顿和长安都说，青岚离白云不远。")
+    for copy in (doc, Doc(nlp.vocab).from_bytes(doc.to_bytes())):
+        group = copy.spans["candidates"]
+        assert len({(span.start, span.end) for span in group}) < len(group)
+        assert [span._.score for span in group] == list(group.attrs["scores"])

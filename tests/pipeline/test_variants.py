@@ -14,6 +14,7 @@ from spacy_bigcnn.errors import InputError
 from spacy_bigcnn.inference.runtime import to_tensors
 from spacy_bigcnn.nn.layout import Layout
 from spacy_bigcnn.pipeline.presets import make_config
+from spacy_bigcnn.pipeline.teaching import Teacher
 
 MODEL = "components.ner.model"
 BIGCNN, MCL = "characters glyphs words", "characters lexicon"
@@ -157,3 +158,13 @@ def test_accurates_first_layer_starts_out_computing_what_the_ready_pipeline_does
     small, large = torch.cat(states[:2]), torch.cat(states[2:])
     assert large.shape[2] > small.shape[2]
     torch.testing.assert_close(large[:, :, : small.shape[2]], small)
+
+
+@pytest.mark.parametrize("preset", ["fast", "accurate", "bigcnn", "mcl", "bigcnn_bert", "mcl_bert"])
+def test_each_preset_teaches_as_it_ships_on_a_cpu_with_bfloat16(toy, preset, monkeypatch):
+    nlp = toy.build(preset, toy.overrides[preset])
+    monkeypatch.setattr("spacy_bigcnn.tagger._has_bfloat16", lambda device: True)
+    monkeypatch.setattr("torch.backends.mkldnn.enabled", False)  # oneDNN would ask the real CPU.
+    assert nlp.get_pipe("ner").tagger.mixed_precision
+    (spans,) = Teacher(nlp, {}, ["PER", "LOC", "ORG"])(["林晓舟到了"])
+    assert spans and all(0 < probability <= 1 for probability in spans.values())

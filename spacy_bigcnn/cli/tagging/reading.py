@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from ...corpus import read_corpus
 from ...errors import InputError
@@ -15,6 +15,8 @@ BLOCK_BYTES = 1 << 17
 RECORDS_PER_CHUNK = 1000
 # Far above any pipeline's `max_length`: it only keeps a file without line breaks from filling the memory.
 MAX_LINE_CHARACTERS = 20_000_000
+
+_DECODER = json.JSONDecoder(parse_int=len)  # Numbers only pass through, and Python refuses very long ones.
 
 # Bad bytes become a character that no valid text holds, so that their line can be named.
 _UNDECODABLE = "\udcff"
@@ -47,6 +49,12 @@ class Chunk(NamedTuple):
     progress: int = 0
 
 
+class InputText(NamedTuple):
+    text: str
+    members: str | None = None
+    """What stood between a JSON record's braces, less any `ents`. Parsing would round its numbers."""
+
+
 def read_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[Chunk]:
     """An unbuffered `stream` gives what it has: a block of a file, but at a terminal one line, at once."""
     place, number, rest = f"{name}, line", 1, ""
@@ -76,7 +84,9 @@ def read_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[Chunk]:
 
 
 def read_corpus_texts(path: Path, encoding: str) -> list[Chunk]:
-    texts = [record.text for record in read_corpus(path, encoding=encoding).records]
+    # Only the texts matter here, so no doubt about the annotation may stop the run or leave a text out.
+    anything = ("all-labelled", "code-points", "exclusive-ends", "mismatches-unknown")
+    texts = [record.text for record in read_corpus(path, encoding=encoding, assume=anything).records]
     chunks = []
     for start in range(0, len(texts), RECORDS_PER_CHUNK):
         lines = texts[start : start + RECORDS_PER_CHUNK]
@@ -84,11 +94,11 @@ def read_corpus_texts(path: Path, encoding: str) -> list[Chunk]:
     return chunks
 
 
-def parse_record(line: str, field: str, where: str) -> dict[str, Any]:
+def parse_record(line: str, field: str, where: str) -> InputText:
     if not line.strip():
-        return {field: ""}
+        return InputText("")
     try:
-        record = json.loads(line)
+        record = _DECODER.decode(line)
     except (ValueError, RecursionError) as error:
         cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
         raise InputError(
@@ -98,7 +108,26 @@ def parse_record(line: str, field: str, where: str) -> dict[str, Any]:
         raise InputError(
             f'{where}: not an object with a string in "{field}"; --text-field names another field'
         )
-    return record
+    members = line.strip()[1:-1]
+    return InputText(record[field], _without_entities(members) if "ents" in record else members)
+
+
+def _without_entities(members: str) -> str:
+    kept, end = [], -1
+    while end < len(members):
+        start = members.index('"', end + 1)
+        name, end = _DECODER.raw_decode(members, start)
+        _, end = _DECODER.raw_decode(members, _next_token(members, members.index(":", end) + 1))
+        if name != "ents":
+            kept.append(members[start:end])
+        end = _next_token(members, end)
+    return ", ".join(kept)
+
+
+def _next_token(text: str, position: int) -> int:
+    while text[position : position + 1].isspace():
+        position += 1
+    return position
 
 
 def check_encoding(encoding: str) -> None:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ...pipeline.export import Extractor
-from .reading import Chunk, parse_record
+from .reading import Chunk, InputText, parse_record
 from .writing import OutputFormat, check_writable, format_output
 
 CHUNKS_AHEAD_PER_WORKER = 3
@@ -88,18 +88,17 @@ class _Worker:
 
     def tag(self, chunk: Chunk) -> Tagged:
         field = self._job.text_field
-        records, error = [], None
+        texts, error = [], None
         try:
             for number, line in enumerate(chunk.lines, start=chunk.first):
                 where = f"{chunk.place} {number}"
-                record = parse_record(line, field, where) if self._job.is_jsonl else {field: line}
-                self._extractor.check(record[field], where)
-                check_writable(record[field], self._job.output_format, where)
-                records.append(record)
+                text = parse_record(line, field, where) if self._job.is_jsonl else InputText(line)
+                self._extractor.check(text.text, where)
+                check_writable(text.text, self._job.output_format, where)
+                texts.append(text)
         except InputError as refusal:
             error = refusal
-        found = self._extractor([record[field] for record in records])
-        tagged = [{**record, "ents": entities} for record, entities in zip(records, found)]
+        tagged = list(zip(texts, self._extractor([text.text for text in texts])))
         return Tagged(format_output(tagged, field, self._job.output_format), chunk.progress, error)
 
 

@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
 
 from ...errors import InputError
 from ...evaluation.pages import render_head, render_texts
 from ...pipeline.export import FoundEntity, scores_by_entity
+from .reading import InputText
 
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -35,13 +35,19 @@ def format_head(title: str, output_format: OutputFormat) -> bytes:
     return _encode(render_head(f"Entities in {title}")) if output_format == OutputFormat.HTML else b""
 
 
-def format_output(records: Sequence[dict[str, Any]], field: str, output_format: OutputFormat) -> bytes:
-    """Each record has its text in `field` and its entities in "ents"."""
+def format_output(
+    tagged: Sequence[tuple[InputText, list[FoundEntity]]], field: str, output_format: OutputFormat
+) -> bytes:
+    """`field` names the text in JSON, unless the text came with a record of its own."""
     if output_format == OutputFormat.HTML:
-        return _encode(render_texts((record[field], scores_by_entity(record["ents"])) for record in records))
+        return _encode(render_texts((text, scores_by_entity(found)) for (text, _), found in tagged))
     if output_format == OutputFormat.CONLL:
-        return _encode("".join(_to_conll(record[field], record["ents"]) for record in records))
-    return _encode("".join([_to_json(record) + "\n" for record in records]))
+        return _encode("".join(_to_conll(text, found) for (text, _), found in tagged))
+    lines = [
+        f'{{{members or f"{_to_json(field)}: {_to_json(text)}"}, "ents": {_to_json(found)}}}\n'
+        for (text, members), found in tagged
+    ]
+    return _encode("".join(lines))
 
 
 def _to_conll(text: str, entities: Sequence[FoundEntity]) -> str:
@@ -53,5 +59,5 @@ def _to_conll(text: str, entities: Sequence[FoundEntity]) -> str:
 
 
 def _encode(output: str) -> bytes:
-    # A lone surrogate in a field that only passes through becomes again the JSON escape that it was.
+    # A file's name, shown in the HTML, may hold a lone surrogate.
     return output.encode(errors="backslashreplace")

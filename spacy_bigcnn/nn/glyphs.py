@@ -16,6 +16,22 @@ class GlyphEmbedding(Embedding):
         init_convolution(self.convolution, keep=1)
         self.width = width
 
+    @torch.no_grad()
+    def standardize(self, bitmaps: Tensor, which: Tensor, *, scale: float) -> None:
+        """Shift and scale the convolution so that its output on this text has mean 0 and deviation `scale`.
+
+        Most characters contain nearly every 3×3 patch. So the maximum is large and much the same for
+        all of them, and left like that it drowns the other features.
+        """
+        output = self(bitmaps, torch.arange(len(bitmaps)))
+        shares = torch.bincount(which, minlength=len(bitmaps)) / len(which)
+        mean = shares @ output
+        deviation = (shares @ (output - mean).square()).mean().sqrt()
+        gain = scale / deviation.clamp(min=scale / 10)  # A text of one character has no deviation.
+        self.convolution.weight *= gain
+        assert self.convolution.bias is not None
+        self.convolution.bias.sub_(mean).mul_(gain)
+
     def forward(self, bitmaps: Tensor, which: Tensor) -> Tensor:
         """(distinct, side, side), (chars,) -> (chars, width)"""
         # A binary bitmap has at most 512 kinds of patch, and the maximum depends only on which occur.

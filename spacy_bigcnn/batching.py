@@ -1,0 +1,39 @@
+"""Grouping a stream into batches, and working on several at once."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def batches_by_size[Item](
+    items: Iterable[Item], budget: int, *, size: Callable[[Any], int] = len, most_items: float = math.inf
+) -> Iterator[list[Item]]:
+    """Consecutive items. A batch ends once their sizes add up to `budget`, or it has `most_items`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        total += size(item) or 1  # So that a stream of empty texts fills batches too.
+        if total >= budget or len(batch) >= most_items:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def map_in_threads[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
+) -> Iterator[Result]:
+    """Results in order. Unlike `Executor.map`, this reads only a few items ahead."""
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(n_threads) as pool:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * n_threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

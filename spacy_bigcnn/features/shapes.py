@@ -1,0 +1,67 @@
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..jit import kernel
+from ..nn.embeddings import Bags, TableEmbedding
+from .base import Feature, Resources, State
+from .folding import Folding
+from .texts import Texts
+
+_OTHER, _DIGIT, _SMALL, _CAPITAL = _KINDS = range(4)
+_FULL_WIDTH_SHIFT = ord("Ａ") - ord("A")
+
+
+@dataclass
+class Shapes(Feature):
+    """Letter case, which folding hides from the other features.
+
+    A character is a capital, a small letter, a digit or none of them, and so is each of its two
+    neighbours. That tells `Meta` from `GDP` and `demo`, and shows where each begins and ends.
+    """
+
+    width: int
+
+    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
+        embedding = self.embedding()
+        torch.nn.init.normal_(embedding.weight)
+        return embedding
+
+    def embedding(self) -> TableEmbedding:
+        return TableEmbedding(rows=len(_KINDS) ** 3, width=self.width)
+
+    def __call__(self, texts: Texts, *, training: bool) -> Bags:
+        return Bags.single(_rows(texts.unfolded, texts.offsets))
+
+    def state(self) -> State:
+        return {}
+
+    def load(self, state: State) -> None:
+        """Nothing is learned from the corpus."""
+
+
+@kernel
+def _rows(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    rows = np.empty(len(codes), np.int64)
+    for n in range(len(offsets) - 1):
+        for i in range(offsets[n], offsets[n + 1]):
+            before = _kind(codes[i - 1]) if i > offsets[n] else _OTHER
+            after = _kind(codes[i + 1]) if i + 1 < offsets[n + 1] else _OTHER
+            rows[i] = 16 * before + 4 * _kind(codes[i]) + after
+    return rows
+
+
+@kernel
+def _kind(code: int) -> int:
+    if code > _FULL_WIDTH_SHIFT:
+        code -= _FULL_WIDTH_SHIFT
+    return (
+        _CAPITAL
+        if 65 <= code <= 90
+        else _SMALL
+        if 97 <= code <= 122
+        else _DIGIT
+        if 48 <= code <= 57
+        else _OTHER
+    )
