@@ -1,0 +1,1 @@
+"""The open corpus: its sources, its labels, and the teacher that learns from it."""
