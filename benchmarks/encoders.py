@@ -15,11 +15,12 @@ from spacy.training.initialize import init_nlp
 from thinc.api import fix_random_seed
 from variants import describe
 
-from spacy_bigcnn.inference.runtime import to_tensors
+from spacy_bigcnn.nn.basics import autocast
+from spacy_bigcnn.nn.network import Network
 from spacy_bigcnn.pipeline.examples import to_sample
 from spacy_bigcnn.pipeline.loading import use_gpu
-from spacy_bigcnn.pipeline.presets import make_config
 from spacy_bigcnn.tags import encode
+from spacy_bigcnn.training.presets import make_config
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 ENCODERS = {
@@ -61,8 +62,9 @@ def speeds(options: argparse.Namespace) -> dict:
             figures[name] |= {
                 f"from raw text: {key}": value for key, value in race_against_plain(nlp, texts).items()
             }
-            tagger = nlp.get_pipe("ner").tagger
-            tagger.features["words"](tagger.folding(texts), training=True)  # Segments them, and remembers.
+            model = nlp.get_pipe("ner").predictor.model
+            # As in training, this segments them and remembers.
+            model.architecture.features["words"](model.folding(texts), np.random.default_rng())
             figures[name] |= {
                 f"segmented: {key}": value for key, value in race_against_plain(nlp, texts).items()
             }
@@ -70,16 +72,16 @@ def speeds(options: argparse.Namespace) -> dict:
 
 
 def plain_trainer(nlp: Language, batches: Callable) -> Callable:
-    tagger = nlp.get_pipe("ner").tagger
-    plain = PlainTagger(tagger).to(tagger.device).train()
+    shim = nlp.get_pipe("ner").shim
+    plain = PlainTagger(shim.trainable).to(shim.device).train()
     optimizer = torch.optim.SGD(plain.parameters(), lr=1e-4, momentum=0.9)
 
     def train(part: Sequence[str]) -> None:
         for batch in batches(part):
             samples = [to_sample(example.reference) for example in batch]
-            paths = [torch.from_numpy(encode(s.entities, len(s.text), tagger.labels)) for s in samples]
-            tags = torch.nn.utils.rnn.pad_sequence(paths, batch_first=True).to(tagger.device)
-            with tagger.autocast():
+            paths = [torch.from_numpy(encode(s.entities, len(s.text), shim.labels)) for s in samples]
+            tags = torch.nn.utils.rnn.pad_sequence(paths, batch_first=True).to(shim.device)
+            with autocast(shim.device, enabled=shim.architecture.mixed_precision):
                 emissions, mask = plain([sample.text for sample in samples])
             optimizer.zero_grad()
             (-plain.crf(emissions.float(), tags, mask, reduction="mean")).backward()
@@ -91,12 +93,10 @@ def plain_trainer(nlp: Language, batches: Callable) -> Callable:
 @torch.inference_mode()
 def embed(nlp: Language, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The two things that CCL compares, as unit vectors: each character, and its matched words."""
-    tagger = nlp.get_pipe("ner").tagger
-    network, folded = tagger.network.eval(), tagger.folding(texts)
-    inputs = to_tensors(
-        {name: f(folded, training=False) for name, f in tagger.features.items()}, network.device
-    )
-    characters, words = (network.embeddings[name](*inputs[name]) for name in ("characters", "lexicon"))
+    model = nlp.get_pipe("ner").predictor.model
+    network, folded = Network.from_model(model, "cpu").eval(), model.folding(texts)
+    features = model.architecture.features
+    characters, words = (network.embed(name, features[name](folded)) for name in ("characters", "lexicon"))
     pair = characters, network.losses["ccl"].mlp(words)
     return tuple(torch.nn.functional.normalize(x).numpy(force=True) for x in pair)
 

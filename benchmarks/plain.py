@@ -13,9 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from spacy_bigcnn.inference.runtime import to_tensors
 from spacy_bigcnn.nn.encoders.bigcnn import BiGCNN, GatedStack
-from spacy_bigcnn.tagger import Tagger
+from spacy_bigcnn.nn.trainable import Trainable
 
 
 class PlainStack(nn.Module):
@@ -44,7 +43,7 @@ class PlainStack(nn.Module):
 
 
 class PlainTagger(nn.Module):
-    def __init__(self, tagger: Tagger) -> None:
+    def __init__(self, tagger: Trainable) -> None:
         super().__init__()
         self.tagger, self.network = tagger, tagger.network
         encoder = self.network.encoder
@@ -55,7 +54,7 @@ class PlainTagger(nn.Module):
             for plain, own in zip(self.lstm.parameters(), encoder.parameters(), strict=True):
                 plain.data = own.data
         self.crf = torchcrf.CRF(self.network.crf.num_tags, batch_first=True)
-        scores = self.network.crf.move_scores().detach().clamp(min=-1e4)
+        scores = torch.from_numpy(self.network.crf.to_transitions().scores).float().clamp(min=-1e4)
         for parameter, part in zip(
             self.crf.parameters(), (scores[-1, :-1], scores[:-1, -1], scores[:-1, :-1])
         ):
@@ -64,12 +63,10 @@ class PlainTagger(nn.Module):
     def forward(self, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
         """Padded emissions and their mask."""
         folded, network = self.tagger.folding(texts), self.network
-        inputs = {
-            name: feature(folded, training=self.training) for name, feature in self.tagger.features.items()
-        }
-        tensors = to_tensors(inputs, network.device)
+        rng = np.random.default_rng() if self.training else None
+        features = self.tagger.architecture.features
         x = network.narrowing(
-            torch.cat([embed(*tensors[name]) for name, embed in network.embeddings.items()], 1)
+            torch.cat([network.embed(name, f(folded, rng)) for name, f in features.items()], 1)
         )
         lengths = folded.lengths.tolist()
         x = pad_sequence(list(x.split(lengths)), batch_first=True)
@@ -92,14 +89,14 @@ class PlainTagger(nn.Module):
 
 def race_against_plain(nlp: Language, texts: Sequence[str]) -> dict[str, int]:
     """Characters a second for `nlp.pipe`, and for the plain modules at their best batch size."""
-    tagger = nlp.get_pipe("ner").tagger
-    plain = PlainTagger(tagger).to(tagger.device).eval()
+    shim = nlp.get_pipe("ner").shim
+    plain = PlainTagger(shim.trainable).to(shim.device).eval()
     with torch.inference_mode():
         padded, mask = plain(texts[:8])
-    own = tagger.lattice(tagger.folding(texts[:8])).emissions * tagger.temperature
+    own = shim.predictor.emissions(shim.folding(texts[:8])) * shim.predictor.model.temperature
     # The same network, to within what 8-bit products change.
     assert np.abs(padded[mask].numpy(force=True) - own).mean() < 0.05 * np.abs(own).mean()
-    sizes = (16, 32, 64) if tagger.device.type == "cpu" else (64, 256, 1024)
+    sizes = (16, 32, 64) if shim.device == "cpu" else (64, 256, 1024)
     runners = {size: partial(plain.tag, batch_size=size) for size in sizes}
     speeds = race({"ours": lambda part: [doc.ents for doc in nlp.pipe(part)], **runners}, texts)
     best = max(sizes, key=speeds.__getitem__)

@@ -14,17 +14,25 @@ from spacy.language import Language
 
 import spacy_bigcnn
 from spacy_bigcnn.corpus import Record, outermost, read_corpus, write_docbin
+from spacy_bigcnn.decoding.calibration import calibration_error
 from spacy_bigcnn.evaluation.scores import score_entities
-from spacy_bigcnn.inference.calibration import calibration_error
-from spacy_bigcnn.pipeline import training
 from spacy_bigcnn.pipeline.examples import entities_of
-from spacy_bigcnn.pipeline.presets import make_config
 from spacy_bigcnn.tags import Entity
+from spacy_bigcnn.training import loop
+from spacy_bigcnn.training.presets import make_config
 
 HELD_BACK = frozenset({"game", "scene"})
 TO_OURS = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC", "PER": "PER", "LOC": "LOC", "ORG": "ORG"}
 FROM_CLUENER = {"name": "PER"} | dict.fromkeys(["address", "scene"], "LOC")
 FROM_CLUENER |= dict.fromkeys(["company", "government", "organization"], "ORG")
+NAMES = TO_OURS | FROM_CLUENER | {f"{label}.NAM": ours for label, ours in TO_OURS.items()}
+PEOPLES_CORPORA = {
+    "MSRA": ("msra", "test"),
+    "UNER": ("uner", "test"),
+    "UNER, traditional": ("uner", "test-traditional"),
+    "Weibo, names": ("weibo", "test"),
+    "CLUENER, names": ("cluener", "test"),
+}
 
 
 def f1(
@@ -73,21 +81,13 @@ class Checks:
             "ready": spacy_bigcnn.load(),
             "zh_core_web_sm": spacy.load(self.options.peer, enable="ner"),
         }
-        labels = TO_OURS | FROM_CLUENER | {f"{label}.NAM": ours for label, ours in TO_OURS.items()}
         figures = {}
-        for name, (dataset, split) in {
-            "MSRA": ("msra", "test"),
-            "UNER": ("uner", "test"),
-            "UNER, traditional": ("uner", "test-traditional"),
-            "Weibo, names": ("weibo", "test"),
-            "CLUENER, names": ("cluener", "test"),
-            "Sample": ("sample", "test"),
-        }.items():
+        for name, (dataset, split) in (PEOPLES_CORPORA | {"Sample": ("sample", "test")}).items():
             records = self.records(dataset, split)
             found = {model: tag(nlp, records) for model, nlp in pipelines.items()} | {
                 "LAC": tag_with_lac(records)
             }
-            figures[name] = {model: f1(records, entities, labels) for model, entities in found.items()}
+            figures[name] = {model: f1(records, entities, NAMES) for model, entities in found.items()}
         return figures
 
     def documents(self) -> dict:
@@ -110,11 +110,10 @@ class Checks:
         figures = {}
         for dataset in ("msra", "cluener"):
             nlp, records = self.model(f"{dataset}/fast"), self.records(dataset)
-            tagger = nlp.get_pipe("ner").tagger
-            for name, temperature in (("as saved", tagger.temperature), ("raw", 1.0)):
-                tagger.temperature = temperature
-                tagger.weights_changed()
-                predictions = tagger.predict([record.text for record in records])
+            shim = nlp.get_pipe("ner").shim
+            for name, temperature in (("as saved", shim.predictor.model.temperature), ("raw", 1.0)):
+                shim.set_temperature(temperature)
+                predictions = shim.predictor.predict([record.text for record in records])
                 rows = [
                     (e[3], Entity(*e[:3]) in r.entities)
                     for r, p in zip(records, predictions)
@@ -146,10 +145,10 @@ class Checks:
                     write_docbin(
                         read_corpus(self.options.corpus / f"cluener/{split}.spacy", **reading).records, path
                     )
-                training.train(
+                loop.train(
                     make_config("fast", paths, source=source), Path(folder, stage), stdout=io.StringIO()
                 )
-                source = f"{folder}/{stage}/{training.BEST}"
+                source = f"{folder}/{stage}/{loop.BEST}"
                 found = tag(spacy.load(source), test)
                 groups = {"eight": old, "two": HELD_BACK}
                 figures[stage] = {

@@ -9,6 +9,7 @@ import json
 import math
 import multiprocessing
 import shutil
+import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -33,9 +34,9 @@ def run(job: Job, options: argparse.Namespace, deadline: float) -> str:
         return "not started"
     import torch
 
-    from spacy_bigcnn.pipeline import training
     from spacy_bigcnn.pipeline.loading import use_gpu
-    from spacy_bigcnn.pipeline.presets import make_config
+    from spacy_bigcnn.training import loop
+    from spacy_bigcnn.training.presets import make_config
 
     torch.set_num_threads(options.threads)
     use_gpu(options.gpu_id)
@@ -45,7 +46,8 @@ def run(job: Job, options: argparse.Namespace, deadline: float) -> str:
     paths = {
         "train": str(corpus / "train.spacy"),
         "dev": str(corpus / "dev.spacy"),
-        "vectors": options.vectors,
+        "vectors": options.vectors if preset in ("fast", "accurate") else str(options.word_vectors),
+        "segmenter": options.vectors,
         "char_vectors": options.char_vectors,
         "bert": options.bert,
     }
@@ -54,7 +56,7 @@ def run(job: Job, options: argparse.Namespace, deadline: float) -> str:
     config = make_config(preset, {**given, **overrides, "system.seed": job.seed})
     output.mkdir(parents=True, exist_ok=True)
     with (output / "log.txt").open("a", encoding="utf-8") as log:
-        progress = training.train(
+        progress = loop.train(
             config,
             output,
             gpu_id=options.gpu_id,
@@ -80,13 +82,13 @@ def run(job: Job, options: argparse.Namespace, deadline: float) -> str:
         "best_epoch": best_epoch,
         "seconds": round(progress.seconds),
         "dev": round(100 * max(score for *_, score in progress.history), 2),
-        "test": score(output / training.BEST, corpus / "test.spacy"),
+        "test": score(output / loop.BEST, corpus / "test.spacy"),
     }
     path = options.results / f"{job}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(record) + "\n", "utf-8")
     if job.seed:  # One model of each kind is enough for the speed tables.
-        shutil.rmtree(output / training.BEST)
+        shutil.rmtree(output / loop.BEST)
     return f"dev {record['dev']:.2f} after {best_epoch} epochs, {record['seconds']} s"
 
 
@@ -121,6 +123,12 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--gpu-id", type=int, default=-1)
     parser.add_argument("--minutes", type=float, default=math.inf)
     parser.add_argument("--vectors", default="zh_core_web_md")
+    parser.add_argument(
+        "--word-vectors",
+        type=Path,
+        default=Path("training/words.safetensors"),
+        help="for the papers' models; made from --vectors and --bert if it is missing",
+    )
     parser.add_argument("--char-vectors", default="google-bert/bert-base-chinese")
     parser.add_argument("--bert", default="google-bert/bert-base-chinese")
     parser.add_argument("--corpus", type=Path, default=Path("corpus"), help="holds a folder for each dataset")
@@ -141,6 +149,19 @@ def reproduce(options: argparse.Namespace, deadline: float) -> bool:
         Job(d, v, s) for s in range(options.seeds) for d in options.datasets for v in dict.fromkeys(variants)
     ]
     jobs = [job for job in jobs if not (options.results / f"{job}.json").exists()]
+    if not options.word_vectors.exists() and any(
+        describe(v)[0] not in ("fast", "accurate") for v in variants
+    ):
+        command = [
+            "vectors",
+            options.vectors,
+            options.word_vectors,
+            "--bert",
+            options.bert,
+            "--gpu-id",
+            options.gpu_id,
+        ]
+        subprocess.run([sys.executable, "-m", "spacy_bigcnn", *map(str, command)], check=True)
     failed = False
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
         futures = {pool.submit(run, job, options, deadline): job for job in jobs}

@@ -33,8 +33,8 @@ from spacy.language import Language
 import spacy_bigcnn
 from spacy_bigcnn.corpus import read_corpus
 from spacy_bigcnn.crf.lattice import Lattice
-from spacy_bigcnn.crf.layer import CRF
-from spacy_bigcnn.inference.matmul import Affine, affine
+from spacy_bigcnn.nn.crf import CRF
+from spacy_bigcnn.runtime.matmul import QuantizedLinear, quantized_linear
 
 PEER = "zh_core_web_sm"
 
@@ -134,11 +134,13 @@ class Table:
         ours, theirs = CRF(13), torchcrf.CRF(13, batch_first=True)
         emissions, tags = torch.randn(32, 40, 13, requires_grad=True), torch.zeros(32, 40, dtype=torch.long)
         gold, offsets = np.eye(13, dtype=bool)[tags.flatten()], np.arange(33) * 40
-        one, moves = emissions[0].detach(), ours.moves()
+        one, transitions = emissions[0].detach(), ours.to_transitions()
         work = {
             "loss": lambda: ours.loss(emissions.flatten(0, 1), gold, offsets).backward(),
             "loss, pytorch-crf": lambda: theirs(emissions, tags).backward(),
-            "decode": lambda: Lattice(one.numpy(), np.ones((40, 13), bool), offsets[:2], moves).best_path(),
+            "decode": lambda: Lattice(
+                one.numpy(), np.ones((40, 13), bool), offsets[:2], transitions
+            ).best_path(),
             "decode, pytorch-crf": torch.inference_mode()(lambda: theirs.decode(one[None])),
         }
         return {
@@ -176,8 +178,8 @@ class Table:
             "pipeline.tokenizer.CharacterTokenizer.__call__": "Making the Doc",
             "features.wordclasses.WordClasses.__call__": "Matching words",
             "features.lexicon.SoftLexicon.__call__": "Matching words",
-            "inference.compiled.CompiledNetwork.__call__": "Network",
-            "tagger.decode": "CRF: path and scores",
+            "runtime.compiled.CompiledNetwork._run": "Network",
+            "predictor.decode": "CRF: path and scores",
             "pipeline.component.Recognizer.set_annotations": "Writing entities",
         }
         patches = [patch(f"spacy_bigcnn.{name}") for name in stages]
@@ -187,17 +189,18 @@ class Table:
             each.start()
         total = seconds(piped(nlp), texts)
         patch.stopall()
+        spent["Network"] -= spent["Matching words"]  # It calls the features.
         spent["The rest: doc.text, folding, batching"] = total - spent.total()
         size = sum(map(len, texts))
-        network = nlp.get_pipe("ner").tagger.network
+        network = nlp.get_pipe("ner").shim.trainable.network
         products = [
             p for name, p in network.named_parameters() if p.ndim == 2 and not name.startswith(("emb", "crf"))
         ]
         x = torch.randn(1024, 1024)
         kinds = (x, x.to_mkldnn())
         best = min(seconds(torch.nn.functional.linear, kind, kind) for kind in kinds for _ in range(10))
-        layer = Affine.pack(x)
-        rounded = min(seconds(affine, x.numpy(), 1024, layer) for _ in range(10))
+        layer = QuantizedLinear.pack(x.numpy())
+        rounded = min(seconds(quantized_linear, x.numpy(), 1024, layer) for _ in range(10))
         return {
             "8-bit product GOP/s": round(2 * 1024**3 / rounded / 1e9),
             "microseconds": {stage: round(1e6 * time_ / size, 2) for stage, time_ in spent.items()},

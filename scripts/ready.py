@@ -17,13 +17,15 @@ from pathlib import Path
 
 import spacy
 
-from spacy_bigcnn.corpus import Record, read_corpus, write_docbin
-from spacy_bigcnn.features.folding import standard_folding
+from spacy_bigcnn.corpus import Record, read_corpus
 from spacy_bigcnn.features.wordclasses import read_jieba
 from spacy_bigcnn.pipeline.loading import READY_PATH, load_pipeline, use_gpu
-from spacy_bigcnn.pipeline.presets import make_config
-from spacy_bigcnn.pipeline.teaching import Teacher, label_text, split_raw_text
-from spacy_bigcnn.pipeline.training import BEST, train_once
+from spacy_bigcnn.text.folding import standard_folding
+from spacy_bigcnn.training.distillation import taught_corpus
+from spacy_bigcnn.training.loop import BEST
+from spacy_bigcnn.training.presets import make_config
+from spacy_bigcnn.training.run import train_on_records
+from spacy_bigcnn.training.teaching import Teacher, label_text, split_raw_text
 
 LABELS = ["LOC", "ORG", "PER"]
 OTHER_CORPORA = ["cluener", "resume", "weibo"]  # Only their training text is used, not their labels.
@@ -80,15 +82,11 @@ class Workflow:
         dev: list[Record],
         source: str | None = None,
     ) -> str:
-        folder = self.work / name
-        for split, records in (("train", train), ("dev", dev)):
-            write_docbin(records, folder / f"{split}.spacy")
-            overrides = {**overrides, f"paths.{split}": str(folder / f"{split}.spacy")}
-        config = make_config(preset, overrides, source=source)
-        print(
-            f"{name}: dev F1 {train_once(config, folder, gpu_id=self.options.gpu_id, chosen=overrides):.4f}"
+        score = train_on_records(
+            self.work / name, preset, overrides, train, dev, source=source, gpu_id=self.options.gpu_id
         )
-        return str(folder / BEST)
+        print(f"{name}: dev F1 {score:.4f}")
+        return str(self.work / name / BEST)
 
     def train_teachers(self) -> tuple[str, str]:
         msra = self.records("msra", "train")
@@ -144,13 +142,12 @@ class Workflow:
         return path
 
     def train_student(self, taught: Path) -> str:
-        reader = {"@readers": "spacy-bigcnn.TaughtCorpus.v1", "path": "${paths.train}", "taught": str(taught)}
         overrides = {
             "paths.start": None,
             "paths.vectors": self.options.vectors,
             "paths.char_vectors": self.options.bert,
             "paths.lexicon": str(self.write_lexicon()),
-            "corpora.train": reader,
+            **taught_corpus(taught),
             "training.max_epochs": self.options.epochs,
             "training.patience": 0,
             # Far more text than a user's corpus, and no weights to start from.

@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Of fast math, only fused multiply-add: the kernels rely on infinities and on the order of sums.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 # No kernel lies in these packages, and import-linter keeps kernels from importing them.
-_ABOVE_KERNELS = {"cli", "corpus", "evaluation", "pipeline"}
+_ABOVE_KERNELS = {"bulk", "cli", "corpus", "evaluation", "nn", "pipeline", "training"}
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

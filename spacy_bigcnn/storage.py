@@ -1,16 +1,16 @@
-"""A Tagger as a few named files: safetensors and JSON, with a format version and checksums."""
+"""A model as a few named files: safetensors and JSON, with a format version and checksums."""
 
 import json
 import zlib
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
-import safetensors.torch
 
-from .errors import InputError
-from .features.folding import Folding
-from .tagger import Tagger
+from .errors import InputError, MismatchedWeights
+from .model import Architecture, Model
+from .text.folding import Folding
 
 FORMAT_VERSION = 1
 
@@ -18,29 +18,41 @@ _MANIFEST = "tagger.json"
 _WEIGHTS, _FEATURES, _DICTIONARY = "weights.safetensors", "features.safetensors", "dictionary.json"
 
 
-def dump(tagger: Tagger, *, half: bool = False) -> dict[str, bytes]:
+class Saved(NamedTuple):
+    """What a pipe saves. One that was never initialised has labels and a dictionary, but no model."""
+
+    labels: tuple[str, ...]
+    model: Model | None
+    dictionary: bytes
+
+
+def dump(saved: Saved, *, half: bool = False) -> dict[str, bytes]:
     """The files' contents by name. `half` stores the weights in 16 bits."""
-    files = {_DICTIONARY: tagger.dictionary.to_bytes()}
-    if tagger.is_fitted:
-        weights = {name: weight.cpu().contiguous() for name, weight in tagger.network.state_dict().items()}
-        arrays = {"folding": tagger.folding.changes}
-        for name, feature in tagger.features.items():
-            arrays |= {f"{name}/{key}": np.ascontiguousarray(array) for key, array in feature.state().items()}
-        files[_WEIGHTS] = safetensors.torch.save(
-            {n: w.half() for n, w in weights.items()} if half else weights
+    files, model = {_DICTIONARY: saved.dictionary}, saved.model
+    if model:
+        precision = np.float16 if half else np.float32
+        files[_WEIGHTS] = safetensors.numpy.save(
+            {n: np.ascontiguousarray(w, precision) for n, w in model.weights.items()}
         )
+        arrays = {"folding": model.folding.changes}
+        for name, feature in model.architecture.features.items():
+            arrays |= {f"{name}/{key}": np.ascontiguousarray(array) for key, array in feature.state().items()}
         files[_FEATURES] = safetensors.numpy.save(arrays)
     manifest = {
         "format": FORMAT_VERSION,
-        "labels": tagger.labels,
-        "temperature": tagger.temperature,
+        "labels": saved.labels,
+        "temperature": model.temperature if model else 1.0,
         "crc32": {name: zlib.crc32(content) for name, content in files.items()},
     }
     return {**files, _MANIFEST: json.dumps({**manifest, "own_crc32": _checksum(manifest)}, indent=2).encode()}
 
 
-def restore(tagger: Tagger, read: Callable[[str], bytes], *, origin: str) -> None:
-    """Fill a Tagger made from the saved config. `origin` is the place to name in errors."""
+def restore(architecture: Architecture, read: Callable[[str], bytes], *, origin: str) -> Saved:
+    """Check and parse the files that `read` gives by name.
+
+    :param architecture: From the saved config.
+    :param origin: The place to name in errors.
+    """
 
     def content(name: str) -> bytes:
         try:
@@ -53,21 +65,19 @@ def restore(tagger: Tagger, read: Callable[[str], bytes], *, origin: str) -> Non
     for name, checksum in manifest["crc32"].items():
         if zlib.crc32(files[name]) != checksum:
             raise InputError(f"{origin}/{name} is damaged: its checksum is not the one it was saved with.")
-    tagger.labels[:], tagger.temperature = manifest["labels"], manifest["temperature"]
-    tagger.dictionary.from_bytes(files[_DICTIONARY])
-    if _WEIGHTS in files:
-        arrays = safetensors.numpy.load(files.pop(_FEATURES))
+    labels = tuple(manifest["labels"])
+    if _WEIGHTS not in files:
+        return Saved(labels, None, files[_DICTIONARY])
+    architecture, arrays = architecture.with_new_features(), safetensors.numpy.load(files.pop(_FEATURES))
+    for name, feature in architecture.features.items():
+        prefix = f"{name}/"
         try:
-            for name, feature in tagger.features.items():
-                prefix = f"{name}/"
-                feature.load(
-                    {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
-                )
-            embeddings = {name: feature.embedding() for name, feature in tagger.features.items()}
-            tagger.assemble(Folding(arrays["folding"]), embeddings)
-            tagger.network.load_state_dict(safetensors.torch.load(files.pop(_WEIGHTS)))
-        except (KeyError, RuntimeError) as error:
-            raise InputError(f"{origin} was not saved from the model that the config describes.") from error
+            feature.load({key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)})
+        except KeyError as error:
+            raise MismatchedWeights(name) from error
+    weights = safetensors.numpy.load(files.pop(_WEIGHTS))
+    model = Model(architecture, labels, Folding(arrays["folding"]), weights, manifest["temperature"])
+    return Saved(labels, model, files[_DICTIONARY])
 
 
 def _parse_manifest(content: bytes, name: str) -> dict:

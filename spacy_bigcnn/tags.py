@@ -1,5 +1,5 @@
 """The BIOES scheme. Tag 0 is O, and label `n` owns tags `4n + B` to `4n + S`, so a new label
-adds tags at the end and moves none."""
+adds tags at the end and transitions none."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -31,7 +31,7 @@ def roles(n_tags: int) -> np.ndarray:
     return np.array([OUTSIDE, *[BEGIN, INSIDE, END, SINGLE] * (n_tags // TAGS_PER_LABEL)])
 
 
-def legal_moves(n_tags: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def legal_transitions(n_tags: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The tags that may come first, the (from, to) pairs that may follow, and those that may come last."""
     role = roles(n_tags)
     label = (np.arange(n_tags) - 1) // TAGS_PER_LABEL

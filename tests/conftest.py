@@ -13,7 +13,7 @@ from spacy.training import Example
 from thinc.api import fix_random_seed
 
 from spacy_bigcnn.errors import InputError
-from spacy_bigcnn.pipeline.presets import make_config
+from spacy_bigcnn.training.presets import make_config
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 torch.set_num_threads(1)

@@ -21,11 +21,11 @@ def test_the_plain_baseline_finds_the_same_paths(toy, preset):
     tagger = (
         toy.build(preset, toy.overrides[preset] | {"components.ner.model.int8": False}, steps=5)
         .get_pipe("ner")
-        .tagger
+        .shim
     )
     texts = sorted((text for text, _ in toy.invent(12) if " " not in text), key=len)
-    expected = tagger.lattice(tagger.folding(texts)).best_path().tolist()
-    assert [tag for path in PlainTagger(tagger).tag(texts, 5) for tag in path] == expected
+    expected = tagger.predictor.lattice(tagger.folding(texts)).best_path().tolist()
+    assert [tag for path in PlainTagger(tagger.trainable).tag(texts, 5) for tag in path] == expected
 
 
 def test_a_run_that_is_out_of_time_leaves_no_record_and_a_finished_one_does(toy, tmp_path, monkeypatch):
@@ -41,7 +41,7 @@ def test_a_run_that_is_out_of_time_leaves_no_record_and_a_finished_one_does(toy,
     options, job = reproduce.make_parser().parse_args(["--results", "runs"]), reproduce.Job("toy", "fast", 0)
     with monkeypatch.context() as patch:
         patch.setattr(
-            "spacy_bigcnn.pipeline.training.time",
+            "spacy_bigcnn.training.loop.time",
             SimpleNamespace(time=lambda: 2e10, monotonic=time.monotonic),
         )
         assert reproduce.run(job, options, deadline=1e10) == "out of time"

@@ -19,7 +19,7 @@ FOLDER = ASSETS / "open"
 HELD_OUT = FOLDER / "held-out.txt"  # the key of every sentence in a dev or test document
 TAUGHT = FOLDER / "taught.npz"
 
-THREE_LABELS = {"PERSON": "PER", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC", "ORG": "ORG"}
+TRAINING_PARTS = ("seed", "random", "unsure", "own")
 
 _STEPS = 255  # A probability is kept in a byte.
 

@@ -1,88 +1,121 @@
-"""Train the teacher, let it choose sentences to label, and let it label raw text. Finished work is kept."""
+"""The teachers: a first one that chooses sentences to label, and an ensemble that labels raw text."""
 
 import multiprocessing
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import srsly
 import torch
 
-from spacy_bigcnn.corpus import write_docbin
-from spacy_bigcnn.pipeline.loading import load_pipeline
-from spacy_bigcnn.pipeline.presets import make_config
-from spacy_bigcnn.pipeline.teaching import Teacher, label_text
-from spacy_bigcnn.pipeline.training import BEST, train_once
+from spacy_bigcnn.corpus import Record
+from spacy_bigcnn.pipeline.loading import load_pipeline, use_gpu
+from spacy_bigcnn.training.loop import BEST
+from spacy_bigcnn.training.run import train_on_records
+from spacy_bigcnn.training.teaching import Teacher, label_text
 
-from .labels import write_taught
-from .sampling import QUOTAS, draw
+from .labels import TRAINING_PARTS, write_taught
+from .sampling import QUOTAS, draw, draw_raw
 from .sheets import LABELS
+from .sources import key
 from .text import OpenText
 
 CONFIG = Path(__file__).with_name("teacher.cfg")
+SEEDS = range(3)
 
-# Each stage is one pass over its parts, from the weights of the stage before, with BERT at this rate.
-STAGES = {
-    "first": (["seed"], 1e-4),
-    "second": (["random", "own"], 8e-5),
-    "final": (["seed", "random", "unsure", "own"], 4e-5),
+_BERT = "components.ner.model.features.bert"
+# The first teacher only has to rank sentences, so it is cut down to a quarter of an hour on two cores.
+_FIRST = {
+    f"{_BERT}.layers": 9,
+    f"{_BERT}.frozen_layers": 3,
+    f"{_BERT}.dropout": False,
+    "training.max_epochs": 1,
+    "training.eval_frequency": 500,
+    "training.batcher.fewest_characters": 1000,
+    "training.batcher.most_characters": 1000,
+    "training.optimizer.bert_learn_rate": 1e-4,
+    "training.optimizer.warmup_steps": 30,
 }
-_HEAD_RATE = 20  # times BERT's
 _CANDIDATES = 3  # sentences that the first teacher reads for each one that it chooses
-_SENTENCES_PER_FILE = 10_000
+_SENTENCES_PER_FILE = 5_000
 
 
-def train(text: OpenText, work: Path, *, until: str, gpu_id: int = -1) -> str:
-    """Returns the folder of the stage `until`'s pipeline."""
-    source = None
-    for stage, (parts, rate) in STAGES.items():
-        folder = work / stage
-        paths = {f"paths.{split}": str(folder / f"{split}.spacy") for split in ("train", "dev")}
-        if not (folder / "dev.spacy").exists():
-            write_docbin(text.records(*parts), paths["paths.train"])
-            write_docbin(text.records("dev")[::2], paths["paths.dev"])
-        rates = {
-            "training.optimizer.bert_learn_rate": rate,
-            "training.optimizer.learn_rate": _HEAD_RATE * rate,
+@dataclass
+class Workshop:
+    """Everything is kept in `work` as it is made, so a run that was stopped goes on from there."""
+
+    text: OpenText
+    work: Path
+    bert: str
+    gpu_id: int
+    n_process: int
+
+    def least_sure(self) -> list[str]:
+        """Each source's quota of the sentences that a first teacher doubts most, for their length."""
+        model = self._trainer(["seed"])(self.work / "first", _FIRST)
+        pools = self.text.unlabelled("seed", "random")
+        doubts = {
+            # The square root keeps long sentences from winning by their many spans, and short ones by chance.
+            row["text"]: len(row["unknown"]) / len(row["text"]) ** 0.5
+            for row in self._label([model], draw(pools, _CANDIDATES), self.work / "candidates", soft=False)
         }
-        config = make_config(str(CONFIG), paths | rates, source=source)
-        score = train_once(config, folder, gpu_id=gpu_id, chosen=["training.eval_frequency"])
-        print(f"{stage}: dev F1 {100 * score:.2f}", flush=True)
-        source = str(folder / BEST)
-        if stage == until:
-            break
-    return source
+        ranked = {
+            name: sorted(doubts.keys() & pool, key=lambda s: (-doubts[s], key(s)))
+            for name, pool in pools.items()
+        }
+        return list(
+            dict.fromkeys(sentence for name, pool in ranked.items() for sentence in pool[: QUOTAS[name]])
+        )
+
+    def teach(self) -> None:
+        """Train a teacher for each seed, and file their mean soft labels for the raw text."""
+        folders = [self.work / f"seed-{seed}" for seed in SEEDS]
+        models = self._map(self._trainer(TRAINING_PARTS), folders, [{"system.seed": seed} for seed in SEEDS])
+        sentences = draw_raw(self.text.unlabelled("seed", "random", "unsure"))
+        write_taught(self._label(models, sentences, self.work / "raw"))
+        print(f"Labelled {len(sentences):,} sentences, {sum(map(len, sentences)):,} characters")
+
+    def _trainer(self, parts: Sequence[str]) -> Callable[[Path, dict], str]:
+        return partial(_train, self.text.records(*parts), self.text.records("dev"), self.bert, self.gpu_id)
+
+    def _label(
+        self, models: Sequence[str], sentences: Sequence[str], folder: Path, *, soft: bool = True
+    ) -> list[dict]:
+        folder.mkdir(parents=True, exist_ok=True)
+        starts = range(0, len(sentences), _SENTENCES_PER_FILE)
+        paths = [folder / f"{start}.jsonl" for start in starts]
+        parts = [sentences[start : start + _SENTENCES_PER_FILE] for start in starts]
+        self._map(partial(_label_part, tuple(models), self.gpu_id, soft), parts, paths)
+        return [row for path in paths for row in srsly.read_jsonl(path)]
+
+    def _map(self, function: Callable, *arguments: Iterable) -> list[Any]:
+        with ProcessPoolExecutor(
+            self.n_process, multiprocessing.get_context("spawn"), torch.set_num_threads, (1,)
+        ) as pool:
+            return list(pool.map(function, *arguments))
 
 
-def least_sure(model: str, pools: Mapping[str, Sequence[str]], work: Path, **settings: int) -> list[str]:
-    """Each source's quota of the sentences that the model has most doubt about, for their length."""
-    doubts = {
-        # The square root keeps long sentences from winning by their many spans, and short ones by chance.
-        row["text"]: sum(p * (1 - p) for *_, p in row["soft"]) / len(row["text"]) ** 0.5
-        for row in label(model, draw(pools, _CANDIDATES), work, **settings)
-    }
-    ranked = {
-        name: sorted(set(pool) & doubts.keys(), key=lambda s: (-doubts[s], s)) for name, pool in pools.items()
-    }
-    return list(dict.fromkeys(sentence for name, pool in ranked.items() for sentence in pool[: QUOTAS[name]]))
+def _train(
+    train: list[Record], dev: list[Record], bert: str, gpu_id: int, folder: Path, overrides: dict
+) -> str:
+    use_gpu(gpu_id)
+    score = train_on_records(
+        folder, str(CONFIG), {"paths.bert": bert, **overrides}, train, dev, gpu_id=gpu_id
+    )
+    print(f"{folder.name}: dev F1 {100 * score:.2f}", flush=True)
+    return str(folder / BEST)
 
 
-def teach(model: str, sentences: Sequence[str], work: Path, **settings: int) -> None:
-    rows = label(model, sentences, work, **settings)
-    write_taught(rows)
-    print(f"Labelled {len(rows):,} sentences, {sum(len(row['text']) for row in rows):,} characters")
+@cache
+def load_teachers(models: tuple[str, ...], gpu_id: int) -> list[Teacher]:
+    """Loaded once in each process."""
+    return [Teacher(load_pipeline(model, gpu_id=gpu_id), {}, LABELS) for model in models]
 
 
-def label(model: str, sentences: Sequence[str], work: Path, *, n_process: int, gpu_id: int) -> list[dict]:
-    """Soft labels. They are written as they come, so a run that was stopped goes on."""
-    work.mkdir(parents=True, exist_ok=True)
-    size = min(_SENTENCES_PER_FILE, -(-len(sentences) // (2 * n_process)))
-    jobs = [(sentences[n : n + size], work / f"{n}-{size}.jsonl") for n in range(0, len(sentences), size)]
-    with multiprocessing.get_context("spawn").Pool(n_process) as pool:
-        pool.starmap(partial(_label_part, model, gpu_id), jobs, chunksize=1)
-    return [row for _, path in jobs for row in srsly.read_jsonl(path)]
-
-
-def _label_part(model: str, gpu_id: int, sentences: Sequence[str], path: Path) -> None:
-    torch.set_num_threads(1)
-    label_text([Teacher(load_pipeline(model, gpu_id=gpu_id), {}, LABELS)], sentences, LABELS, path)
+def _label_part(
+    models: tuple[str, ...], gpu_id: int, soft: bool, sentences: Sequence[str], path: Path
+) -> None:
+    label_text(load_teachers(models, gpu_id), sentences, LABELS, path, soft=soft)

@@ -11,6 +11,7 @@ from .distill import distill
 from .evaluate import evaluate
 from .tag import tag
 from .train import train
+from .vectors import vectors
 
 app = typer.Typer(
     name="spacy-bigcnn",
@@ -25,6 +26,7 @@ app.command(context_settings=_WITH_OVERRIDES)(train)
 app.command()(evaluate)
 app.command()(tag)
 app.command(context_settings=_WITH_OVERRIDES)(distill)
+app.command()(vectors)
 app.command()(config)
 
 

@@ -11,7 +11,7 @@ def config(
     output: Annotated[Path, typer.Argument(help="The .cfg file to write.")],
 ) -> None:
     """Write a preset out, to edit and give to `train --preset` or to `spacy train`."""
-    from ..pipeline.presets import preset_path
+    from ..training.presets import preset_path
 
     if output.exists():
         raise InputError(f"{output} exists; name another file.")

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from tqdm import tqdm
 
+from ..bulk.extractor import Extractor, scores_by_entity
 from ..corpus import Corpus, Record, outermost, read_corpus, require_entities
 from ..errors import InputError
 from ..evaluation.labels import LabelMap
@@ -17,7 +18,6 @@ from ..evaluation.metrics import format_metrics, measure
 from ..evaluation.mistakes import Comparison
 from ..evaluation.pages import render_report
 from ..files import replacing
-from ..pipeline.export import Extractor, scores_by_entity
 from .convert import AssumeOption, EncodingOption, FormatOption, parse_labels, parse_renames
 from .overwriting import refuse_to_overwrite
 from .tag import GpuOption

@@ -9,12 +9,12 @@ from typing import IO, Annotated
 import typer
 from tqdm import tqdm
 
+from ..bulk.reading import Chunk, InputFormat, check_encoding, read_corpus_texts, read_lines
+from ..bulk.workers import Job, Tagged, tag_chunks
+from ..bulk.writing import OutputFormat, format_head
 from ..errors import InputError
 from ..files import is_special, partial_path, replace_file
 from .overwriting import refuse_to_overwrite
-from .tagging.reading import Chunk, InputFormat, check_encoding, read_corpus_texts, read_lines
-from .tagging.workers import Job, Tagged, tag_chunks
-from .tagging.writing import OutputFormat, format_head
 
 GpuOption = Annotated[int, typer.Option(min=-1, help="The GPU to run on, or -1 for the CPU.")]
 

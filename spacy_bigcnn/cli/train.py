@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..corpus import Record, annotation_files, check_split, hold_out, read_corpus, require_entities
-from ..errors import InputError
+from ..errors import InputError, require_training_extra
 from ..evaluation.scores import format_scores
 from ..samples import Sample
 from .convert import AssumeOption, EncodingOption, FormatOption, OnlyOption, parse_labels
@@ -60,9 +60,10 @@ def train(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Train a pipeline. Further options override the config: --training.max_epochs 10."""
+    require_training_extra("Training")
     from ..pipeline.loading import use_gpu
-    from ..pipeline.presets import make_config, preset_path
-    from ..pipeline.run import OutputFolder
+    from ..training.presets import make_config, preset_path
+    from ..training.run import OutputFolder
 
     use_gpu(gpu_id)
     resources = {
@@ -149,7 +150,7 @@ def _digest(path: Path) -> str:
 def read_split(
     source: Path, dev: Path | None, *, seed: int, start: str | None = None, **reading: Any
 ) -> tuple[list[Record], list[Record]]:
-    from ..pipeline.resources import load_tagger
+    from ..pipeline.component import load_recognizer
 
     corpus = read_corpus(source, **reading)
     typer.echo(f"Training data: {corpus.summary()}")
@@ -167,15 +168,15 @@ def read_split(
         typer.echo(f"Dev data: {dev_corpus.summary()}")
         train_records, dev_records = corpus.records, dev_corpus.records
     for warning in check_split(
-        train_records, dev_records, known_labels=load_tagger(start).labels if start else ()
+        train_records, dev_records, known_labels=load_recognizer(start).labels if start else ()
     ):
         typer.echo(f"Warning: {warning}", err=True)
     return train_records, dev_records
 
 
 def _in_pieces(records: list[Record]) -> list[Record]:
-    from ..features.folding import standard_folding
-    from ..inference.windows import split_sample
+    from ..text.folding import standard_folding
+    from ..text.windows import split_sample
 
     return [
         Record(piece.text, tuple(piece.entities), record.annotated, record.place, tuple(piece.unknown))

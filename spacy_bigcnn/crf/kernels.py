@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import kernel
-from ..tags import BEGIN, END, INSIDE, SINGLE, TAGS_PER_LABEL
+from ..tags import BEGIN, END, INSIDE, SINGLE, TAGS_PER_LABEL, legal_transitions
 
 # Floors that keep an allowed path from underflowing to "impossible", however unlikely it is.
 _LOWEST_SCORE = -300.0
@@ -17,7 +17,7 @@ _LOWEST_MESSAGE = 1e-150
 _NEGLIGIBLE = 1e-12
 
 
-class Moves(NamedTuple):
+class Transitions(NamedTuple):
     """Transitions among the tags and one more state, the last, which stands for a text's edges."""
 
     scores: np.ndarray  # (from, to); -inf where illegal
@@ -26,20 +26,31 @@ class Moves(NamedTuple):
     degrees: np.ndarray  # how many of those are not filler
 
     @classmethod
-    def from_scores(cls, scores: np.ndarray) -> "Moves":
+    def from_scores(cls, scores: np.ndarray) -> "Transitions":
         scores = scores.astype(np.float64)
         legal = np.isfinite(scores[:, :-1])
         successors = np.argsort(~legal, axis=1, kind="stable").astype(np.uint32)
         return cls(scores, np.exp(scores), successors, legal.sum(axis=1))
 
-    def tempered(self, temperature: float) -> "Moves":
+    @classmethod
+    def from_parameters(cls, start: np.ndarray, pairs: np.ndarray, end: np.ndarray) -> "Transitions":
+        """From the scores of each first tag, each pair (from, to) and each last tag, legal or not."""
+        first, following, last = legal_transitions(len(start))
+        scores = np.full((len(start) + 1, len(start) + 1), -np.inf)
+        scores[-1, :-1], scores[:-1, -1] = np.where(first, start, -np.inf), np.where(last, end, -np.inf)
+        scores[:-1, :-1] = np.where(following, pairs, -np.inf)
+        return cls.from_scores(scores)
+
+    def tempered(self, temperature: float) -> "Transitions":
         return self.from_scores(self.scores / temperature)
 
 
 @kernel
-def viterbi(emissions: np.ndarray, allowed: np.ndarray, offsets: np.ndarray, moves: Moves) -> np.ndarray:
+def viterbi(
+    emissions: np.ndarray, allowed: np.ndarray, offsets: np.ndarray, transitions: Transitions
+) -> np.ndarray:
     """The best allowed tag of every character."""
-    scores, _, successors, degrees = moves
+    scores, _, successors, degrees = transitions
     n_chars, edge = emissions.shape
     path = np.zeros(n_chars, np.int64)
     following = np.empty((n_chars, edge), np.uint16)
@@ -88,7 +99,7 @@ def path_spans(path: np.ndarray) -> np.ndarray:
 
 @kernel
 def backward(
-    emissions: np.ndarray, allowed: np.ndarray, offsets: np.ndarray, moves: Moves
+    emissions: np.ndarray, allowed: np.ndarray, offsets: np.ndarray, transitions: Transitions
 ) -> tuple[np.ndarray, float]:
     """The messages, and the log-partition summed over texts.
 
@@ -96,7 +107,7 @@ def backward(
     from `tag` at `i`. Hence P(next tag | tag) is proportional to `weights[tag] * messages[i + 1]`,
     and every marginal follows from one pass left to right.
     """
-    _, weights, successors, degrees = moves
+    _, weights, successors, degrees = transitions
     n_chars, edge = emissions.shape
     messages = np.zeros((n_chars, edge))
     log_partition = 0.0
@@ -135,9 +146,11 @@ def _onward(messages: np.ndarray, weights: np.ndarray, i: int, previous: int) ->
 
 
 @kernel
-def forward(messages: np.ndarray, offsets: np.ndarray, moves: Moves) -> tuple[np.ndarray, np.ndarray]:
+def forward(
+    messages: np.ndarray, offsets: np.ndarray, transitions: Transitions
+) -> tuple[np.ndarray, np.ndarray]:
     """The probability of each tag at each character, and the expected count of each move."""
-    _, weights, successors, degrees = moves
+    _, weights, successors, degrees = transitions
     n_chars, edge = messages.shape
     marginals = np.zeros((n_chars, edge), np.float32)
     counts = np.zeros((edge + 1, edge + 1))

@@ -9,9 +9,11 @@ class Posterior:
     """The distribution over the allowed paths of a lattice."""
 
     def __init__(self, lattice: "Lattice") -> None:
-        self._weights = lattice.moves.weights
+        self._weights = lattice.transitions.weights
         self._messages, self.log_partition = kernels.backward(*lattice)
-        self.tags, self.move_counts = kernels.forward(self._messages, lattice.offsets, lattice.moves)
+        self.tags, self.transition_counts = kernels.forward(
+            self._messages, lattice.offsets, lattice.transitions
+        )
 
     def of_spans(self, spans: np.ndarray) -> np.ndarray:
         """The exact probability of each (start, end, label index)."""
@@ -28,7 +30,7 @@ class Lattice(NamedTuple):
     emissions: np.ndarray  # (chars, tags) float32
     allowed: np.ndarray  # (chars, tags) bool
     offsets: np.ndarray  # (texts + 1,) int64
-    moves: kernels.Moves
+    transitions: kernels.Transitions
 
     def best_path(self) -> np.ndarray:
         return kernels.viterbi(*self)
@@ -38,4 +40,6 @@ class Lattice(NamedTuple):
 
     def tempered(self, temperature: float) -> "Lattice":
         """The same best path, with flatter (above 1) or sharper probabilities."""
-        return self._replace(emissions=self.emissions / temperature, moves=self.moves.tempered(temperature))
+        return self._replace(
+            emissions=self.emissions / temperature, transitions=self.transitions.tempered(temperature)
+        )

@@ -1,63 +1,105 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol, Self
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
+from numpy.random import Generator
 
-from ..nn.embeddings import Embedding
-from .folding import Folding
+from ..specs import ModuleSpec
+from ..text.folding import Folding
+from ..text.texts import Texts
 from .segmenter import Segmenter
-from .texts import Texts
 from .vectors import Vectors
 
-State = dict[str, np.ndarray]
+Arrays = dict[str, np.ndarray]
+
+
+class Bags(NamedTuple):
+    """Weighted table rows. Bag `n` holds entries `offsets[n]:offsets[n + 1]`; an empty one is zero."""
+
+    rows: np.ndarray  # int64
+    offsets: np.ndarray  # int64
+    weights: np.ndarray  # float32
+
+    @classmethod
+    def single(cls, rows: np.ndarray) -> "Bags":
+        """One row a bag."""
+        return cls(rows, np.arange(len(rows) + 1), np.ones(len(rows), np.float32))
+
+
+class PretrainedEncoder(NamedTuple):
+    """A Hugging Face model: its config and tokenizer as JSON, and its weights by name."""
+
+    config: str
+    tokenizer: str
+    weights: Arrays
 
 
 class Resources(Protocol):
     """What features may ask for when they are fitted. A missing one raises, saying how to get it."""
 
-    font: str | None
-    bert: str
+    def word_vectors(self) -> Vectors:
+        """Pretrained vectors of words."""
 
-    def word_vectors(self) -> Vectors: ...
-    def char_vectors(self) -> Vectors | None: ...
-    def lexicon(self) -> list[str] | None: ...
-    def segmenter(self) -> Segmenter: ...
+    def char_vectors(self) -> Vectors | None:
+        """Pretrained vectors of characters, if any were given."""
+
+    def lexicon(self) -> list[str] | None:
+        """The words to match. None stands for all that have vectors."""
+
+    def segmenter(self) -> Segmenter:
+        """A word segmenter."""
+
+    def font(self) -> str | None:
+        """The path of a font. None stands for one of the system's."""
+
+    def bert(self, layers: int | None) -> PretrainedEncoder:
+        """A pretrained encoder, with only its lowest `layers` if that is given."""
 
 
+@dataclass
 class Feature(ABC):
-    """Settings from the config, then state from `fit` or `load`, then a function of folded text."""
+    """Turns folded text into arrays for an embedding. Its fields are its settings in the config."""
 
-    projection: int | None = None  # a width to map the embedding to
-    requirements: Sequence[str] = ()  # what tagging needs beyond a plain install
-    resources: Sequence[str] = ()  # the settings of `[initialize.components.ner]` that `fit` reads
+    requirements: ClassVar[Sequence[str]] = ()  # what tagging needs beyond torch
+    resources: ClassVar[Sequence[str]] = ()  # the settings of `[initialize.components.ner]` that `fit` reads
+    gives_bags: ClassVar[bool] = False  # whether its arrays are `Bags` of rows of one table
+
+    def projected_width(self) -> int | None:
+        """A width to map the embedding to, if any."""
+        return None
 
     @abstractmethod
-    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> Embedding:
-        """Learn from the training text, and return the embedding with its starting weights."""
+    def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
+        """Learn from the folded training `texts`. Returns starting values for the embedding's weights."""
 
     def inherit(self, parent: Self, texts: Texts) -> None:
-        """In place of `fit`, take what a starting pipeline's feature has learned."""
+        """In place of `fit`, take what `parent`, a starting pipeline's feature, has learned."""
         self.load(parent.state())
 
     @abstractmethod
-    def embedding(self) -> Embedding:
-        """A module of the right shape, for saved weights to be loaded into."""
+    def embedding(self) -> ModuleSpec:
+        """The torch module that takes this feature's arrays."""
 
     @abstractmethod
-    def __call__(self, texts: Texts, *, training: bool) -> Sequence[np.ndarray]:
-        """The embedding's arguments."""
+    def __call__(self, texts: Texts, rng: Generator | None = None) -> Sequence[np.ndarray]:
+        """The embedding's arguments for folded `texts`. `rng` is given in training, for dropout."""
 
     @abstractmethod
-    def state(self) -> State: ...
+    def state(self) -> Arrays:
+        """What `fit` has learned, to be saved."""
 
     @abstractmethod
-    def load(self, state: State) -> None: ...
+    def load(self, state: Arrays) -> None:
+        """Take a saved `state`."""
 
 
 def text_to_array(text: str) -> np.ndarray:
+    """UTF-8 bytes, since a state holds only arrays."""
     return np.frombuffer(text.encode(), np.uint8)
 
 
 def array_to_text(array: np.ndarray) -> str:
+    """The inverse of `text_to_array`."""
     return array.tobytes().decode()

@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
+from numpy.random import Generator
 
-from ..nn.embeddings import Bags, MlpEmbedding, TableEmbedding
-from .base import Feature, Resources, State
-from .folding import Folding
-from .texts import Texts
+from ..specs import ModuleSpec
+from ..text.folding import Folding
+from ..text.texts import Texts
+from .base import Arrays, Bags, Feature, Resources
 
 _SPARE_ROWS = 1024
 _CHINESE_PLANES_END = 0x40000  # Unseen characters beyond it share one row.
@@ -32,32 +32,38 @@ class Characters(Feature):
     drop: float = 0.0
 
     resources = ("char_vectors", "most_vectors")
+    gives_bags = True
 
-    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
+    def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
         self.load({"codes": np.union1d(texts.codes, folding([_common_characters()]).codes)})
-        embedding = self.embedding()
-        weight = embedding.weight.detach().numpy()
+        weight = np.zeros((_SPARE_ROWS + len(self._codes), self.width), np.float32)
         seen = self._rows[np.unique(texts.codes)]
-        weight[seen] = torch.nn.init.kaiming_uniform_(torch.empty(len(seen), self.width)).numpy()
+        weight[seen] = (
+            rng.uniform(-1, 1, (len(seen), self.width)) * (6 / self.width) ** 0.5
+        )  # Kaiming uniform
         if vectors := resources.char_vectors():
             vectors = vectors.select(np.array([len(word) == 1 for word in vectors.words]))
             own = np.array([ord(word) for word in vectors.words], dtype=np.int32)
             # Only a character's own vector, never that of a form which folds to it.
             usable = np.isin(own, self._codes)
             weight[self._rows[own[usable]]] = vectors.resized(self.width)[vectors.rows[usable]]
-        return embedding
+        return {"weight": weight}
 
-    def embedding(self) -> TableEmbedding:
-        table = MlpEmbedding if self.mlp else TableEmbedding
-        return table(rows=_SPARE_ROWS + len(self._codes), width=self.width, drop=self.drop)
+    def embedding(self) -> ModuleSpec:
+        return ModuleSpec(
+            "MlpEmbedding" if self.mlp else "TableEmbedding",
+            rows=_SPARE_ROWS + len(self._codes),
+            width=self.width,
+            drop=self.drop,
+        )
 
-    def __call__(self, texts: Texts, *, training: bool) -> Bags:
+    def __call__(self, texts: Texts, rng: Generator | None = None) -> Bags:
         return Bags.single(self._rows.take(texts.codes, mode="clip").astype(np.int64))
 
-    def state(self) -> State:
+    def state(self) -> Arrays:
         return {"codes": self._codes}
 
-    def load(self, state: State) -> None:
+    def load(self, state: Arrays) -> None:
         self._codes = state["codes"]
         spare = np.arange(_SPARE_ROWS, dtype=np.min_scalar_type(_SPARE_ROWS + len(self._codes)))
         self._rows = np.resize(spare, max(_CHINESE_PLANES_END, self._codes.max() + 2))

@@ -2,14 +2,13 @@ import os
 from dataclasses import dataclass
 
 import numpy as np
-import torch
+from numpy.random import Generator
 
-from ..errors import InputError
-from ..nn.glyphs import GlyphEmbedding
-from .base import Feature, Resources, State
-from .folding import Folding
-from .texts import Texts
-from .vectors import SCALE
+from ..errors import InputError, import_extra
+from ..specs import ModuleSpec
+from ..text.folding import Folding
+from ..text.texts import Texts
+from .base import Arrays, Feature, Resources
 
 SIDE = 24
 
@@ -29,24 +28,22 @@ class Glyphs(Feature):
 
     resources = ("font",)
 
-    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> GlyphEmbedding:
+    def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
         codes = np.union1d(texts.codes, np.concatenate([[0], *_BLOCKS])).astype(np.int32)
-        self.load({"codes": codes, "bitmaps": np.packbits(draw(codes, resources.font), axis=2)})
-        embedding = self.embedding()
-        embedding.standardize(*map(torch.from_numpy, self(texts, training=False)), scale=SCALE)
-        return embedding
+        self.load({"codes": codes, "bitmaps": np.packbits(draw(codes, resources.font()), axis=2)})
+        return {}
 
-    def embedding(self) -> GlyphEmbedding:
-        return GlyphEmbedding(width=self.width)
+    def embedding(self) -> ModuleSpec:
+        return ModuleSpec("GlyphEmbedding", width=self.width)
 
-    def __call__(self, texts: Texts, *, training: bool) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, texts: Texts, rng: Generator | None = None) -> tuple[np.ndarray, np.ndarray]:
         distinct, which = np.unique(texts.codes, return_inverse=True)
         return np.unpackbits(self._bitmaps[rows_of(distinct, self._codes)], axis=2), which
 
-    def state(self) -> State:
+    def state(self) -> Arrays:
         return {"codes": self._codes, "bitmaps": self._bitmaps}
 
-    def load(self, state: State) -> None:
+    def load(self, state: Arrays) -> None:
         self._codes, self._bitmaps = state["codes"], state["bitmaps"]
 
 
@@ -59,8 +56,8 @@ def rows_of(codes: np.ndarray, known: np.ndarray) -> np.ndarray:
 def draw(codes: np.ndarray, font_path: str | None) -> np.ndarray:
     """(codes, 24, 24) of 0 and 1; blank where the font has no glyph."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    import pygame
-    import pygame.freetype
+    pygame = import_extra("pygame", extra="train")
+    import_extra("pygame.freetype", extra="train")
 
     pygame.freetype.init()
     font_path = font_path or pygame.font.match_font(_SYSTEM_FONTS)

@@ -2,16 +2,16 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import torch
+from numpy.random import Generator
 
 from ..errors import InputError
 from ..jit import kernel
-from ..nn.embeddings import Bags, TableEmbedding
-from .base import Feature, Resources, State
-from .folding import Folding
-from .matches import N_SETS, outermost, spread, thin_out
-from .texts import Texts
-from .trie import Trie
+from ..specs import ModuleSpec
+from ..text.folding import Folding
+from ..text.texts import Texts
+from ..text.trie import Trie
+from .base import Arrays, Bags, Feature, Resources
+from .matches import N_SETS, drop_matches, outermost, spread
 from .vectors import Vectors
 
 
@@ -25,16 +25,14 @@ class SoftLexicon(Feature):
     drop: float = 0.0
 
     resources = ("vectors", "most_vectors", "lexicon")
+    gives_bags = True
 
-    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
+    def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
         vectors = resources.word_vectors()
         if (words := resources.lexicon()) is not None:
             vectors = _restricted(vectors, words, folding)
         self._count(Trie(folding(vectors.words)), vectors.rows, texts)
-        embedding = self.embedding()
-        table = vectors.resized(self.width)
-        embedding.weight.data[:] = torch.from_numpy(table[: len(embedding.weight)])
-        return embedding
+        return {"weight": vectors.resized(self.width)[: int(self._rows.max()) + 1]}
 
     def inherit(self, parent: Self, texts: Texts) -> None:
         if self.weighted == parent.weighted:
@@ -42,19 +40,24 @@ class SoftLexicon(Feature):
         else:
             self._count(parent._trie, parent._rows, texts)
 
-    def embedding(self) -> TableEmbedding:
-        return TableEmbedding(rows=int(self._rows.max()) + 1, width=self.width, sets=N_SETS, frozen=True)
+    def projected_width(self) -> int | None:
+        return self.projection
 
-    def __call__(self, texts: Texts, *, training: bool) -> Bags:
-        matches = thin_out(self._trie.matches(texts), self.drop * training)
+    def embedding(self) -> ModuleSpec:
+        return ModuleSpec(
+            "TableEmbedding", rows=int(self._rows.max()) + 1, width=self.width, sets=N_SETS, frozen=True
+        )
+
+    def __call__(self, texts: Texts, rng: Generator | None = None) -> Bags:
+        matches = drop_matches(self._trie.matches(texts), self.drop, rng)
         which, _, offsets = spread(matches, len(texts.codes))
         rows, weights = _weigh(matches, which, offsets, self._rows, self._counts, self._smoothing)
         return Bags(rows, offsets, weights)
 
-    def state(self) -> State:
+    def state(self) -> Arrays:
         return self._trie.state("words") | {"rows": self._rows, "counts": self._counts}
 
-    def load(self, state: State) -> None:
+    def load(self, state: Arrays) -> None:
         self._set(Trie.from_state(state, "words"), state["rows"], state["counts"])
 
     def _count(self, trie: Trie, rows: np.ndarray, texts: Texts) -> None:
@@ -75,13 +78,8 @@ def _restricted(vectors: Vectors, words: list[str], folding: Folding) -> Vectors
     lacking = np.flatnonzero((ids < 0) & (wanted.lengths > 0))
     parts = wanted.select(lacking)
     part_ids = known.ids(Texts(parts.codes, np.arange(len(parts.codes) + 1)))
-    means = torch.nn.functional.embedding_bag(
-        torch.from_numpy(vectors.rows[part_ids].astype(np.int64)),
-        torch.from_numpy(vectors.table),
-        torch.from_numpy(parts.offsets[:-1]),
-        mode="sum",
-        per_sample_weights=torch.from_numpy((part_ids >= 0).astype(np.float32)),
-    ).numpy()
+    characters = vectors.table[vectors.rows[part_ids]] * (part_ids >= 0)[:, None]
+    means = np.add.reduceat(characters, parts.offsets[:-1])  # Their length is set later, so sums will do.
     rows = vectors.rows[ids].astype(np.int64)
     rows[lacking] = len(vectors.table) + np.arange(len(lacking))
     usable = ids >= 0

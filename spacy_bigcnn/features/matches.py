@@ -1,18 +1,17 @@
 """What the lexicon features do with a Trie's rows (start, end, id)."""
 
 import numpy as np
-import torch
 
 from ..jit import kernel
 
 N_SETS = 4  # a character begins a word, is in its middle, ends it, or is the single-character word
 
 
-def thin_out(matches: np.ndarray, rate: float) -> np.ndarray:
-    """Forget a share of the longer words, as if the lexicon lacked them."""
-    if not rate:
+def drop_matches(matches: np.ndarray, rate: float, rng: np.random.Generator | None) -> np.ndarray:
+    """In training, which gives `rng`, drop a share of the longer words, as if the lexicon lacked them."""
+    if not rate or rng is None:
         return matches
-    return matches[(torch.rand(len(matches)).numpy() >= rate) | (matches[:, 1] - matches[:, 0] == 1)]
+    return matches[(rng.random(len(matches)) >= rate) | (matches[:, 1] - matches[:, 0] == 1)]
 
 
 def outermost(matches: np.ndarray) -> np.ndarray:

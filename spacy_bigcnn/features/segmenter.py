@@ -1,8 +1,7 @@
 import numpy as np
-from spacy.lang.zh import ChineseTokenizer
-from spacy.vocab import Vocab
 
-from .texts import Texts, to_offsets
+from ..errors import import_extra
+from ..text.texts import Texts, to_offsets
 
 # pkuseg's models know Chinese punctuation at full width, and segment worse without it.
 _FOR_PKUSEG = str.maketrans(",;:!?()\n", "，；：！？（） ")
@@ -12,6 +11,10 @@ class Segmenter:
     """pkuseg, as spaCy's Chinese tokenizer configures and serialises it."""
 
     def __init__(self, serialized: bytes) -> None:
+        import_extra("spacy_pkuseg", extra="train")
+        from spacy.lang.zh import ChineseTokenizer
+        from spacy.vocab import Vocab
+
         self.serialized = serialized
         self._pkuseg = ChineseTokenizer(Vocab()).from_bytes(serialized).pkuseg_seg
         self._remembered: dict[str, list[int]] = {}

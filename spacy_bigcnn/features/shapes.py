@@ -1,13 +1,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
+from numpy.random import Generator
 
 from ..jit import kernel
-from ..nn.embeddings import Bags, TableEmbedding
-from .base import Feature, Resources, State
-from .folding import Folding
-from .texts import Texts
+from ..specs import ModuleSpec
+from ..text.folding import Folding
+from ..text.texts import Texts
+from .base import Arrays, Bags, Feature, Resources
 
 _OTHER, _DIGIT, _SMALL, _CAPITAL = _KINDS = range(4)
 _FULL_WIDTH_SHIFT = ord("Ａ") - ord("A")
@@ -23,21 +23,21 @@ class Shapes(Feature):
 
     width: int
 
-    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
-        embedding = self.embedding()
-        torch.nn.init.normal_(embedding.weight)
-        return embedding
+    gives_bags = True
 
-    def embedding(self) -> TableEmbedding:
-        return TableEmbedding(rows=len(_KINDS) ** 3, width=self.width)
+    def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
+        return {"weight": rng.standard_normal((len(_KINDS) ** 3, self.width), np.float32)}
 
-    def __call__(self, texts: Texts, *, training: bool) -> Bags:
+    def embedding(self) -> ModuleSpec:
+        return ModuleSpec("TableEmbedding", rows=len(_KINDS) ** 3, width=self.width)
+
+    def __call__(self, texts: Texts, rng: Generator | None = None) -> Bags:
         return Bags.single(_rows(texts.unfolded, texts.offsets))
 
-    def state(self) -> State:
+    def state(self) -> Arrays:
         return {}
 
-    def load(self, state: State) -> None:
+    def load(self, state: Arrays) -> None:
         """Nothing is learned from the corpus."""
 
 

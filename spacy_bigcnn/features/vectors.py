@@ -1,5 +1,6 @@
-"""Pretrained vectors, and reading them from word2vec files and Hugging Face models."""
+"""Pretrained vectors, and reading them from word2vec files."""
 
+import json
 from collections.abc import Iterator
 from io import BufferedReader
 from itertools import islice
@@ -7,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import safetensors.numpy
 from tqdm import tqdm
 
 from ..errors import InputError
+from ..files import replacing
 
 SCALE = 0.3
 """The size of a pretrained vector's elements, so that vectors from any source suit one recipe."""
@@ -28,17 +31,42 @@ class Vectors(NamedTuple):
 
     def resized(self, width: int) -> np.ndarray:
         """The table at `width`, by principal components, with every row of one length."""
-        table = _unit_rows(self.table.astype(np.float32))
+        table = unit_rows(self.table.astype(np.float32))
         if table.shape[1] > width:
-            table -= table.mean(axis=0)
-            _, axes = np.linalg.eigh(table.T @ table)
-            table = _unit_rows(table @ axes[:, : -width - 1 : -1])
+            table = unit_rows(principal_components(table, width)[0])
         return np.pad(table, ((0, 0), (0, width - table.shape[1]))) * np.float32(SCALE * width**0.5)
 
 
-def _unit_rows(table: np.ndarray) -> np.ndarray:
+def principal_components(table: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows along their first `width` principal axes, and the variance along each. Centres `table`."""
+    table -= table.mean(axis=0)
+    squares, axes = np.linalg.eigh(table.T @ table)
+    return table @ axes[:, : -width - 1 : -1], squares[: -width - 1 : -1] / len(table)
+
+
+def unit_rows(table: np.ndarray) -> np.ndarray:
+    """Scale each row to length 1, in place."""
     table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-9)
     return table
+
+
+def write_vectors(words: list[str], table: np.ndarray, path: Path) -> None:
+    """Write a row of `table` for each of the `words`, in 16 bits."""
+    arrays = {"words": np.frombuffer(json.dumps(words).encode(), np.uint8), "table": table.astype(np.float16)}
+    with replacing(path) as unfinished:
+        unfinished.write_bytes(safetensors.numpy.save(arrays))
+
+
+def read_vectors(path: Path, *, limit: int) -> Vectors:
+    """The first `limit` words of a word2vec file, or of a .safetensors file from `write_vectors`."""
+    if path.suffix != ".safetensors":
+        return read_word2vec(path, limit=limit)
+    try:
+        arrays = safetensors.numpy.load_file(path)
+        words = json.loads(arrays["words"].tobytes())[:limit]
+        return Vectors(words, np.arange(len(words)), arrays["table"][:limit])
+    except (safetensors.SafetensorError, KeyError, ValueError):
+        raise InputError(f"{path} is damaged, or was not written by `spacy-bigcnn vectors`.") from None
 
 
 def read_word2vec(path: Path, *, limit: int) -> Vectors:
@@ -82,13 +110,3 @@ def _text_entries(file: BufferedReader, width: int) -> Iterator[tuple[bytes, np.
 def _binary_entries(file: BufferedReader, width: int) -> Iterator[tuple[bytes, np.ndarray]]:
     while word := b"".join(iter(lambda: file.read(1).strip(b" "), b"")).lstrip(b"\n"):
         yield word, np.frombuffer(file.read(4 * width), dtype="<f4").reshape(width)
-
-
-def read_input_table(model: str) -> Vectors:
-    """The word pieces of a Hugging Face model, with their input embeddings."""
-    from .bert import load_pretrained
-
-    tokenizer, transformer = load_pretrained(model)
-    pieces = dict(sorted(tokenizer.get_vocab().items(), key=lambda item: item[1]))
-    table = transformer.get_input_embeddings().weight.float().numpy(force=True)
-    return Vectors(list(pieces), np.array(list(pieces.values())), table)

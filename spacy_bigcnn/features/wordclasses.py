@@ -3,15 +3,15 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
-import torch
+from numpy.random import Generator
 
 from ..jit import kernel
-from ..nn.embeddings import Bags, TableEmbedding
-from .base import Feature, Resources, State
-from .folding import Folding
-from .matches import N_SETS, spread, thin_out
-from .texts import Texts
-from .trie import Trie
+from ..specs import ModuleSpec
+from ..text.folding import Folding
+from ..text.texts import Texts
+from ..text.trie import Trie
+from .base import Arrays, Bags, Feature, Resources
+from .matches import N_SETS, drop_matches, spread
 
 _N_LENGTHS = 3  # up to two characters, three, more
 _N_VARIANTS = N_SETS * _N_LENGTHS * 2  # the last factor: on the likeliest segmentation or not
@@ -39,34 +39,38 @@ class WordClasses(Feature):
     width: int
     drop: float = 0.0
 
-    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TableEmbedding:
+    gives_bags = True
+
+    def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
         words, frequencies, parts_of_speech = read_jieba()
         self._set(
             Trie(folding(words)),
             np.unique(parts_of_speech, return_inverse=True)[1].astype(np.uint8),
             np.round(np.log(frequencies) * _STEPS_PER_NAT).astype(np.uint8),
         )
-        embedding = self.embedding()
-        torch.nn.init.normal_(embedding.weight, std=0.1)
-        return embedding
+        return {
+            "weight": 0.1 * rng.standard_normal((self.embedding().settings["rows"], self.width), np.float32)
+        }
 
-    def embedding(self) -> TableEmbedding:
-        return TableEmbedding(rows=(_N_BANDS + int(self._classes.max()) + 1) * _N_VARIANTS, width=self.width)
+    def embedding(self) -> ModuleSpec:
+        return ModuleSpec(
+            "TableEmbedding", rows=(_N_BANDS + int(self._classes.max()) + 1) * _N_VARIANTS, width=self.width
+        )
 
-    def __call__(self, texts: Texts, *, training: bool) -> Bags:
-        matches = thin_out(self._trie.matches(texts), self.drop * training)
+    def __call__(self, texts: Texts, rng: Generator | None = None) -> Bags:
+        matches = drop_matches(self._trie.matches(texts), self.drop, rng)
         chosen = _segment(matches, texts.offsets, self._log_frequencies, self._log_total)
         which, sets, offsets = spread(matches, len(texts.codes))
         rows = _rows(matches, chosen, which, sets, self._classes, self._log_frequencies)
         return Bags(rows, 2 * offsets[::N_SETS], np.ones(len(rows), np.float32))
 
-    def state(self) -> State:
+    def state(self) -> Arrays:
         return self._trie.state("words") | {
             "classes": self._classes,
             "log_frequencies": self._log_frequencies,
         }
 
-    def load(self, state: State) -> None:
+    def load(self, state: Arrays) -> None:
         self._set(Trie.from_state(state, "words"), state["classes"], state["log_frequencies"])
 
     def _set(self, trie: Trie, classes: np.ndarray, log_frequencies: np.ndarray) -> None:

@@ -2,14 +2,14 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-import torch
+from numpy.random import Generator
 
-from ..nn.embeddings import TunedEmbedding
-from .base import Feature, Resources, State
-from .folding import Folding
+from ..specs import ModuleSpec
+from ..text.folding import Folding
+from ..text.texts import Texts
+from ..text.trie import Trie
+from .base import Arrays, Feature, Resources
 from .segmenter import Segmenter
-from .texts import Texts
-from .trie import Trie
 from .vectors import SCALE
 
 # Words this rare keep their pretrained vector or, if they have none, train the one for unknown words.
@@ -23,9 +23,10 @@ class Words(Feature):
 
     width: int
 
+    requirements = ("spacy-pkuseg>=1.0",)
     resources = ("vectors", "most_vectors", "segmenter")
 
-    def fit(self, texts: Texts, folding: Folding, resources: Resources) -> TunedEmbedding:
+    def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
         vectors = resources.word_vectors()
         self._segmenter = resources.segmenter()
         counts = Counter(self._segmenter(texts, remember=True).strings())
@@ -40,26 +41,28 @@ class Words(Feature):
         self._rows[1, : len(pretrained)] = _UNCHANGED
         self._rows[1, ids] = 2 + np.arange(len(ids))
 
-        embedding = self.embedding()
-        table = vectors.resized(self.width)
-        embedding.pretrained.data[1:] = torch.from_numpy(table[: len(embedding.pretrained) - 1])
+        pretrained_rows, tuned_rows = self._rows.max(axis=1) + 1
+        table = np.pad(vectors.resized(self.width)[: pretrained_rows - 1], ((1, 0), (0, 0)))
+        change = np.zeros((tuned_rows, self.width), np.float32)
         # Words without a vector start uniform, as in Ma and Hovy 2016.
-        lacking = torch.from_numpy(np.unique(self._rows[1, self._rows[0] == 0]))
-        embedding.change.data[lacking] = SCALE * 3**0.5 * (2 * torch.rand(len(lacking), self.width) - 1)
-        return embedding
+        lacking = np.unique(self._rows[1, self._rows[0] == 0])
+        change[lacking] = SCALE * 3**0.5 * rng.uniform(-1, 1, (len(lacking), self.width))
+        return {"pretrained": table, "change": change}
 
-    def embedding(self) -> TunedEmbedding:
+    def embedding(self) -> ModuleSpec:
         pretrained_rows, tuned_rows = (self._rows.max(axis=1) + 1).tolist()
-        return TunedEmbedding(pretrained_rows=pretrained_rows, tuned_rows=tuned_rows, width=self.width)
+        return ModuleSpec(
+            "TunedEmbedding", pretrained_rows=pretrained_rows, tuned_rows=tuned_rows, width=self.width
+        )
 
-    def __call__(self, texts: Texts, *, training: bool) -> list[np.ndarray]:
-        words = self._segmenter(texts, remember=training)
+    def __call__(self, texts: Texts, rng: Generator | None = None) -> list[np.ndarray]:
+        words = self._segmenter(texts, remember=rng is not None)
         return list(self._rows[:, np.repeat(self._trie.ids(words), words.lengths)].astype(np.int64))
 
-    def state(self) -> State:
+    def state(self) -> Arrays:
         segmenter = np.frombuffer(self._segmenter.serialized, np.uint8)
         return self._trie.state("words") | {"rows": self._rows, "segmenter": segmenter}
 
-    def load(self, state: State) -> None:
+    def load(self, state: Arrays) -> None:
         self._trie, self._rows = Trie.from_state(state, "words"), state["rows"]
         self._segmenter = Segmenter(state["segmenter"].tobytes())

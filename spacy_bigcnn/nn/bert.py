@@ -3,22 +3,33 @@ from typing import Any, Self
 from torch import Tensor
 from torch.nn import functional as F
 
+from ..errors import InputError, import_extra
 from .embeddings import Embedding
 
 
 class BertEmbedding(Embedding):
-    """Gives each character the last hidden state of the word piece that holds it."""
+    """Gives each character the last hidden state of the word piece that holds it.
+
+    :param config: A Hugging Face model's. The weights are left for the caller to fill.
+    :param frozen: See `features.bert.Bert` for this and the other settings.
+    """
 
     def __init__(
-        self, *, transformer: Any, frozen: bool, frozen_layers: int, dropout: bool, int8: bool
+        self, *, config: dict[str, Any], frozen: bool, frozen_layers: int, dropout: bool, int8: bool
     ) -> None:
         super().__init__()
+        transformers = import_extra("transformers", extra="bert")
+        with import_extra("transformers.initialization", extra="bert").no_init_weights():
+            transformer = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**config))
+        if frozen_layers and not hasattr(getattr(transformer, "encoder", None), "layer"):
+            raise InputError("frozen_layers needs a model with BERT's layout of layers.")
         self.transformer = transformer.requires_grad_(not frozen)
         if frozen_layers:
             transformer.embeddings.requires_grad_(False)
             transformer.encoder.layer[:frozen_layers].requires_grad_(False)
         self.dropout, self.int8 = dropout and not frozen, int8
         self.width = transformer.config.hidden_size
+        self.train()
 
     def train(self, mode: bool = True) -> Self:
         return super().train(mode and self.dropout)

@@ -1,26 +1,10 @@
 """Embeddings. Each maps one feature's arrays to `(chars, width)`."""
 
-from typing import NamedTuple
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .basics import linear
-
-
-class Bags(NamedTuple):
-    """Weighted table rows. Bag `n` holds entries `offsets[n]:offsets[n + 1]`; an empty one is zero."""
-
-    rows: np.ndarray  # int64
-    offsets: np.ndarray  # int64
-    weights: np.ndarray  # float32
-
-    @classmethod
-    def single(cls, rows: np.ndarray) -> "Bags":
-        """One row a bag."""
-        return cls(rows, np.arange(len(rows) + 1), np.ones(len(rows), np.float32))
 
 
 class Embedding(nn.Module):
@@ -42,10 +26,6 @@ class TableEmbedding(Embedding):
         self.width = width * sets
         self.drop = drop
 
-    def table(self) -> Tensor:
-        """The rows as tagging sees them."""
-        return self.weight
-
     def forward(self, rows: Tensor, offsets: Tensor, weights: Tensor) -> Tensor:
         if self.training and self.drop:
             weights = weights * (torch.rand_like(weights) >= self.drop)
@@ -61,9 +41,6 @@ class MlpEmbedding(TableEmbedding):
     def __init__(self, *, rows: int, width: int, drop: float = 0) -> None:
         super().__init__(rows=rows, width=width, drop=drop)
         self.mlp = nn.Sequential(nn.ReLU(), linear(width, width))
-
-    def table(self) -> Tensor:
-        return self.mlp(self.weight)
 
     def forward(self, rows: Tensor, offsets: Tensor, weights: Tensor) -> Tensor:
         return self.mlp(super().forward(rows, offsets, weights))

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from .basics import init_convolution
+from ..features.vectors import SCALE
+from .basics import init_convolution, run_lstm
 from .embeddings import Embedding
 
 
@@ -17,8 +18,8 @@ class GlyphEmbedding(Embedding):
         self.width = width
 
     @torch.no_grad()
-    def standardize(self, bitmaps: Tensor, which: Tensor, *, scale: float) -> None:
-        """Shift and scale the convolution so that its output on this text has mean 0 and deviation `scale`.
+    def standardize(self, bitmaps: Tensor, which: Tensor) -> None:
+        """Shift and scale the convolution to give this text outputs of mean 0 and the word vectors' size.
 
         Most characters contain nearly every 3×3 patch. So the maximum is large and much the same for
         all of them, and left like that it drowns the other features.
@@ -27,7 +28,7 @@ class GlyphEmbedding(Embedding):
         shares = torch.bincount(which, minlength=len(bitmaps)) / len(which)
         mean = shares @ output
         deviation = (shares @ (output - mean).square()).mean().sqrt()
-        gain = scale / deviation.clamp(min=scale / 10)  # A text of one character has no deviation.
+        gain = SCALE / deviation.clamp(min=SCALE / 10)  # A text of one character has no deviation.
         self.convolution.weight *= gain
         assert self.convolution.bias is not None
         self.convolution.bias.sub_(mean).mul_(gain)
@@ -58,5 +59,5 @@ class RadicalEmbedding(Embedding):
 
     def forward(self, radicals: Tensor, lengths: Tensor, which: Tensor) -> Tensor:
         """(distinct, longest), (distinct,), (chars,) -> (chars, width)"""
-        states, _ = self.lstm(self.radicals(radicals))
+        states = run_lstm(self.lstm, self.radicals(radicals))
         return states[torch.arange(len(lengths), device=lengths.device), lengths - 1].index_select(0, which)

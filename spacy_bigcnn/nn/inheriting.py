@@ -13,7 +13,7 @@ _LSTM_GATES = 4
 def inherit(network: Network, parent: Network) -> None:
     """Take the weights of every part that `parent` has too, apart from those of its labels.
 
-    The inherited units start deaf to the new ones, so they compute just what they did.
+    Weights from new inputs to inherited units start at zero, so those units compute what they did before.
     """
     theirs = dict(parent.named_parameters())
     for name, weight in network.named_parameters():

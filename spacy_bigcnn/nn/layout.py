@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from .basics import to_device
+
 
 class Layout:
     """Where each text lies among the rows of a packed `(chars, width)` tensor. No text is empty."""
@@ -15,7 +17,7 @@ class Layout:
         self.longest = int(lengths.max())
         text = np.repeat(np.arange(len(lengths)), lengths)
         before = np.arange(len(text)) - (np.cumsum(lengths) - lengths)[text]
-        indices = torch.from_numpy(np.stack([text, before, lengths[text] - 1 - before])).to(device)
+        indices = to_device(np.stack([text, before, lengths[text] - 1 - before]), device)
         # For each row: its text, and how many characters of that text lie before and after it.
         self.text, self.before, self.after = indices
 
@@ -24,7 +26,7 @@ class Layout:
 
     def neighbours(self, x: Tensor, shifts: Sequence[int]) -> Tensor:
         """Rows `i + shift` side by side, zero beyond a text's edge: (chars, len(shifts) * width)."""
-        shift = self.text.new_tensor(shifts)
+        shift = to_device(np.array(shifts), x.device)
         inside = (-self.before[:, None] <= shift) & (shift <= self.after[:, None])
         rows = torch.arange(len(x), device=x.device)[:, None] + shift
         return F.pad(x, (0, 0, 0, 1)).index_select(0, rows.where(inside, len(x)).flatten()).view(len(x), -1)

@@ -1,80 +1,116 @@
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..crf.layer import CRF
-from .basics import dropout, linear
-from .contrastive import ContrastiveLoss, Pass
-from .embeddings import Embedding
-from .encoders import Encoder
+from ..errors import MismatchedWeights
+from ..model import TAG_WEIGHTS, Architecture, Model, Weights, grow_tags
+from ..tags import count_tags
+from .basics import dropout, linear, to_device
+from .bert import BertEmbedding
+from .catalogue import build
+from .contrastive import Pass
+from .crf import CRF
 from .layout import Layout
-
-# A new label starts out all but impossible, so that adding it changes no prediction.
-_NEW_TAG_BIAS = -10.0
 
 
 class Network(nn.Module):
     """Embeddings side by side, an encoder, and a score for each tag.
 
-    projections: for some features, a width to map them to first (MCL, eq. 7).
-    width: what the encoder is given, if not the embeddings' total width.
+    :param architecture: With its features fitted, since they decide the embeddings' sizes.
+    :param n_labels: How many labels it scores.
     """
 
-    def __init__(
-        self,
-        *,
-        embeddings: Mapping[str, Embedding],
-        projections: Mapping[str, int],
-        width: int | None,
-        encoder: Callable[..., Encoder],
-        losses: Mapping[str, Callable[..., ContrastiveLoss]],
-        n_tags: int,
-    ) -> None:
+    def __init__(self, architecture: Architecture, n_labels: int) -> None:
         super().__init__()
+        features = architecture.features
+        embeddings = {name: build(feature.embedding()) for name, feature in features.items()}
         widths = {name: embedding.width for name, embedding in embeddings.items()}
+        projections = {name: to for name, feature in features.items() if (to := feature.projected_width())}
         self.input_widths = {**widths, **projections}
         total = sum(self.input_widths.values())
-        width = width or total
+        width = architecture.width or total
         self.embeddings = nn.ModuleDict(embeddings)
         self.projections = nn.ModuleDict({name: linear(widths[name], to) for name, to in projections.items()})
         self.narrowing = nn.Identity() if width == total else linear(total, width)
-        self.encoder = encoder(input_width=width)
-        self.output = linear(self.encoder.output_width, n_tags)
-        self.crf = CRF(n_tags)
+        self.encoder = build(architecture.encoder, input_width=width)
+        self.output = linear(self.encoder.output_width, count_tags(n_labels))
+        self.crf = CRF(count_tags(n_labels))
         self.losses = nn.ModuleDict(
-            {name: loss(widths=widths, input_width=width) for name, loss in losses.items()}
+            {
+                name: build(loss, widths=widths, input_width=width)
+                for name, loss in architecture.losses.items()
+            }
         )
+
+    @classmethod
+    def from_model(cls, model: Model, device: str) -> "Network":
+        """A network on `device` for tagging only, since on a CPU it shares `model`'s weights."""
+        with torch.random.fork_rng(devices=[]):  # Evaluating must not change how training goes on.
+            network = cls(model.architecture, len(model.labels))
+        try:
+            network.load_state_dict(
+                {n: torch.from_numpy(w).float() for n, w in model.weights.items()}, assign=True
+            )
+        except RuntimeError as error:
+            raise MismatchedWeights from error
+        return network.to(device)
 
     @property
     def device(self) -> torch.device:
+        """Where the weights are."""
         return self.output.weight.device
 
     def forward(
         self,
-        inputs: Mapping[str, Sequence[Tensor]],
-        layout: Layout,
+        inputs: Mapping[str, Sequence[np.ndarray]],
+        lengths: np.ndarray,
         *,
         drop: float = 0,
-        codes: Tensor | None = None,
+        codes: np.ndarray | None = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        """Emissions (chars, tags), and the extra losses if the characters' `codes` are given."""
-        embedded = {name: dropout(embed(*inputs[name]), drop) for name, embed in self.embeddings.items()}
+        """Emissions (chars, tags), and the contrastive losses by name.
+
+        :param inputs: Each feature's arrays.
+        :param lengths: Of the texts.
+        :param drop: The dropout rate.
+        :param codes: The characters' code points. Without them no loss is computed.
+        """
+        layout = Layout(lengths, self.device)
+        embedded = {name: dropout(self.embed(name, inputs[name]), drop) for name in self.embeddings}
         parts = [self.projections[name](x) if name in self.projections else x for name, x in embedded.items()]
         hidden = self.encoder(self.narrowing(torch.cat(parts, dim=1)), layout)
         losses = {}
-        if codes is not None:
-            batch = Pass(codes, embedded, hidden, layout, self.encoder)
+        if codes is not None and self.losses:
+            batch = Pass(to_device(codes, self.device), embedded, hidden, layout, self.encoder)
             losses = {name: loss.weight * loss(batch) for name, loss in self.losses.items()}
         return self.output(dropout(hidden, drop)), losses
 
-    @torch.no_grad()
-    def grow(self, n_tags: int) -> None:
-        """Add tags at the end, keeping what was learned for the others."""
-        output, crf = nn.Linear(self.output.in_features, n_tags), CRF(n_tags)
-        output.weight.zero_()
-        output.bias.fill_(_NEW_TAG_BIAS)
-        for old, new in ((self.output, output), (self.crf, crf)):
-            for known, grown in zip(old.parameters(), new.to(self.device).parameters()):
-                grown[tuple(map(slice, known.shape))] = known
-        self.output, self.crf = output, crf
+    def embed(self, name: str, arrays: Sequence[np.ndarray]) -> Tensor:
+        """(chars, width): the embedding of the feature `name`, given that feature's `arrays`."""
+        return self.embeddings[name](*(to_device(array, self.device) for array in arrays))
+
+    def pretrained_parameters(self) -> set[nn.Parameter]:
+        """BERT's, which are fine-tuned at a rate of their own."""
+        return {
+            p
+            for each in self.embeddings.values()
+            if isinstance(each, BertEmbedding)
+            for p in each.parameters()
+        }
+
+    def set_weights(self, weights: Weights) -> None:
+        """Copy in `weights`, which may be only some of the network's."""
+        with torch.no_grad():
+            for name, array in weights.items():
+                self.get_parameter(name).copy_(torch.from_numpy(array))
+
+    def grow(self, n_labels: int) -> None:
+        """Add tags at the end for `n_labels` in all, keeping what was learned for the others."""
+        grown = grow_tags(
+            {name: self.get_parameter(name).numpy(force=True) for name in TAG_WEIGHTS}, n_labels
+        )
+        n_tags, device = count_tags(n_labels), self.device
+        self.output, self.crf = nn.Linear(self.output.in_features, n_tags).to(device), CRF(n_tags).to(device)
+        self.set_weights(grown)

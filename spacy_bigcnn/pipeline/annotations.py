@@ -25,7 +25,7 @@ from ..tags import Entity
 from .examples import entities_of
 
 if TYPE_CHECKING:
-    from ..inference.decoding import ScoredEntity
+    from ..decoding.decode import ScoredEntity
 
 SCORE = "score"
 

@@ -17,11 +17,12 @@ from ..errors import InputError
 from ..samples import Sample
 from . import annotations
 from .examples import score_examples, to_sample
+from .loading import load_pipeline
 
 if TYPE_CHECKING:
-    from ..inference.decoding import Prediction, ScoredEntity
-    from ..inference.dictionary import Dictionary
-    from ..tagger import Tagger
+    from ..decoding.decode import Prediction, ScoredEntity
+    from ..decoding.dictionary import Dictionary
+    from ..predictor import Predictor
     from .shim import TaggerShim
 
 CANDIDATES = "candidates"
@@ -83,7 +84,6 @@ class Recognizer(TrainablePipe):
         self.threshold = threshold
         self.candidates_above = candidates_above
         self.scorer = scorer
-        self._was_trained = False
         annotations.register_score()
 
     @property
@@ -91,16 +91,19 @@ class Recognizer(TrainablePipe):
         return self.model.shims[0]
 
     @property
-    def tagger(self) -> "Tagger":
-        return self.shim.tagger
+    def predictor(self) -> "Predictor":
+        """Tags with the weights as they are now."""
+        return self.shim.predictor
 
     @property
     def dictionary(self) -> "Dictionary":
-        return self.tagger.dictionary
+        """The user's terms, which constrain decoding at once."""
+        return self.shim.dictionary
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.tagger.labels)
+        """Those that the model can predict. The dictionary may have more."""
+        return self.shim.labels
 
     @property
     def label_data(self) -> list[str]:
@@ -116,16 +119,22 @@ class Recognizer(TrainablePipe):
         labels = [renames.get(label, label) for label in self.labels]
         if not renames.keys() <= {*self.labels, *self.dictionary.labels} or len(set(labels)) < len(labels):
             raise InputError(f"Each of {', '.join(self.labels)}, and no other, may get a name of its own.")
-        self.tagger.rename_labels(renames)
-        self._add_labels([])
+        self.shim.set_labels(labels)
+        self.dictionary.rename_labels(renames)
+        self._intern_labels()
 
     def _add_labels(self, labels: Iterable[str]) -> None:
-        self.tagger.add_labels(labels)
-        for label in self.tagger.labels:
+        if new := sorted(set(labels) - set(self.labels)):
+            self.shim.set_labels([*self.labels, *new])
+            self._intern_labels()
+
+    def _intern_labels(self) -> None:
+        """A label first met inside a memory zone would be freed with it."""
+        for label in self.labels:
             self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        for docs in batches_by_size(stream, self.tagger.batch_characters, most_items=batch_size):
+        for docs in batches_by_size(stream, self.shim.batch_characters, most_items=batch_size):
             try:
                 self.set_annotations(docs, self.predict(docs))
             except Exception as error:
@@ -144,16 +153,23 @@ class Recognizer(TrainablePipe):
         if isinstance(texts, str) or n_threads < 1:
             raise InputError("extract takes a list or a stream of texts, and at least one thread.")
 
-        def tag(batch: list[str]) -> list[list["ScoredEntity"]]:
-            return [entities for entities, _ in self.tagger.predict(batch, threshold=self.threshold)]
+        predictor = self.predictor
 
-        batches = batches_by_size(texts, self.tagger.batch_characters)
+        def tag(batch: list[str]) -> list[list["ScoredEntity"]]:
+            return [
+                entities
+                for entities, _ in predictor.predict(
+                    batch, dictionary=self.dictionary, threshold=self.threshold
+                )
+            ]
+
+        batches = batches_by_size(texts, self.shim.batch_characters)
         return chain.from_iterable(
             map(tag, batches) if n_threads == 1 else map_in_threads(tag, batches, n_threads)
         )
 
     def predict(self, docs: Sequence[Doc]) -> list[Tagged]:
-        from ..inference.constraints import Given
+        from ..decoding.constraints import Constraints
 
         if self.candidates_above is not None and not 0.001 <= self.candidates_above < 1:
             raise InputError("candidates_above must be a probability of at least 0.001.")
@@ -161,11 +177,15 @@ class Recognizer(TrainablePipe):
         for n, (doc, text) in enumerate(zip(docs, texts)):
             entities = annotations.settled_entities(doc)
             if len(doc) != len(text) and not annotations.may_split_tokens(doc):
-                given[n] = Given(entities, *annotations.token_edges(doc))
+                given[n] = Constraints(entities, *annotations.token_edges(doc))
             elif entities:
-                given[n] = Given(entities)
-        predictions = self.tagger.predict(
-            texts, given, threshold=self.threshold, candidates_above=self.candidates_above
+                given[n] = Constraints(entities)
+        predictions = self.predictor.predict(
+            texts,
+            given,
+            dictionary=self.dictionary,
+            threshold=self.threshold,
+            candidates_above=self.candidates_above,
         )
         settled = {
             n: {entity.start for entity in known.entities} for n, known in given.items() if known.entities
@@ -197,15 +217,15 @@ class Recognizer(TrainablePipe):
         font: str | None = None,
         bert: str = "google-bert/bert-base-chinese",
     ) -> None:
-        from .resources import Resources, load_tagger
+        from .resources import Resources
 
         samples = [to_sample(example.reference) for example in get_examples()]
         self._add_labels(set(labels or ()).union(*(sample.labels for sample in samples)))
         resources = Resources(vectors, most_vectors, char_vectors, lexicon, segmenter, font, bert)
         texts = [sample.text for sample in samples]
         if not start and not vectors:  # The default model has no config of its own to name its start.
-            start = self.model.attrs.get("start")
-        parent = load_tagger(start) if start else None
+            start = self.shim.default_start
+        parent = load_recognizer(start).predictor.model if start else None
         given = {
             "vectors": vectors,
             "char_vectors": char_vectors,
@@ -213,27 +233,26 @@ class Recognizer(TrainablePipe):
             "segmenter": segmenter,
             "font": font,
         }
-        unused = {name for name, value in given.items() if value} - self.tagger.resources_needed(parent)
+        unused = {name for name, value in given.items() if value} - self.shim.architecture.resources_needed(
+            parent
+        )
         if parent and unused:
             raise InputError(
                 f"--{min(unused).replace('_', '-')} would have no effect, since the features come from the "
                 "starting pipeline. Use --preset accurate, or train from scratch with --paths.start null."
             )
-        self.tagger.fit(texts, resources, start=parent)
-        self._was_trained = False
+        self.shim.fit(texts, resources, parent)
         if nlp is not None:
             self.declare_requirements(nlp)
 
     def declare_requirements(self, nlp: Language) -> None:
         """`spacy package` finds our distribution by itself, but not its extras."""
-        needed = {need for feature in self.tagger.features.values() for need in feature.requirements}
-        nlp.meta["requirements"] = sorted(needed.union(nlp.meta.get("requirements", ())))
+        from ..runtime.compiled import CompiledNetwork
 
-    def prepare_update(self) -> None:
-        """A loaded model keeps a copy of itself, so that partly annotated data does not erase its labels."""
-        if self._was_trained:
-            self.tagger.remember_weights()
-            self._was_trained = False
+        architecture = self.shim.architecture
+        needed = {need for feature in architecture.features.values() for need in feature.requirements}
+        needed |= set() if CompiledNetwork.supports(architecture) else {"torch>=2.13", "pytorch-crf>=0.7.2"}
+        nlp.meta["requirements"] = sorted(needed.union(nlp.meta.get("requirements", ())))
 
     def update(
         self,
@@ -248,7 +267,6 @@ class Recognizer(TrainablePipe):
         samples = [to_sample(example.reference) for example in examples if len(example.reference)]
         if not samples:
             return losses
-        self.prepare_update()
         self._add_labels(set().union(*(sample.labels for sample in samples)))
         for group in self._groups(samples):
             parts, backprop = self.shim(group, is_train=True, drop=drop)
@@ -262,32 +280,39 @@ class Recognizer(TrainablePipe):
 
     def _groups(self, samples: Sequence[Sample]) -> Iterator[list[Sample]]:
         """A batch of any size in groups that fit in memory. Their gradients add up to the batch's."""
-        pieces = [piece for sample in samples for piece in self.tagger.split(sample)]
-        if sum(len(piece.text) for piece in pieces) > self.tagger.batch_characters:
+        pieces = [piece for sample in samples for piece in self.split(sample)]
+        if sum(len(piece.text) for piece in pieces) > self.shim.batch_characters:
             pieces.sort(key=lambda piece: len(piece.text))  # Little is padded then.
-        return batches_by_size(pieces, self.tagger.batch_characters, size=lambda piece: len(piece.text))
+        return batches_by_size(pieces, self.shim.batch_characters, size=lambda piece: len(piece.text))
+
+    def split(self, sample: Sample) -> list[Sample]:
+        """A long `sample` in pieces that can be batched like sentences."""
+        from ..text.windows import split_sample
+
+        return split_sample(sample, self.shim.folding, self.shim.architecture.window)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return self.shim.to_bytes()
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "Recognizer":
         self.shim.from_bytes(bytes_data)
-        return self._loaded()
+        self._intern_labels()
+        return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = (), half: bool = False) -> None:
-        from .. import storage
-
         Path(path).mkdir(parents=True, exist_ok=True)
-        for name, content in storage.dump(self.tagger, half=half).items():
+        for name, content in self.shim.dump(half=half).items():
             Path(path, name).write_bytes(content)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Recognizer":
-        from .. import storage
-
-        storage.restore(self.tagger, lambda name: Path(path, name).read_bytes(), origin=str(path))
-        return self._loaded()
-
-    def _loaded(self) -> "Recognizer":
-        self._add_labels([])
-        self._was_trained = self.tagger.is_fitted
+        self.shim.restore(lambda name: Path(path, name).read_bytes(), origin=str(path))
+        self._intern_labels()
         return self
+
+
+def load_recognizer(name: str) -> Recognizer:
+    """The first pipe of ours in the pipeline with that path or `name`."""
+    found = recognizers(load_pipeline(name))
+    if not found:
+        raise InputError(f"{name} has no bigcnn_ner pipe to start from.")
+    return found[0]

@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import spacy
@@ -6,7 +7,7 @@ from spacy.language import Language
 from thinc.api import require_gpu
 from thinc.compat import has_cupy
 
-from ..errors import InputError
+from ..errors import InputError, require_training_extra
 
 READY = "ready"
 READY_PATH = Path(__file__).parents[1] / "ready"
@@ -16,15 +17,23 @@ def use_gpu(gpu_id: int) -> None:
     """Make pipelines created from now on run on that GPU; -1 leaves them on the CPU."""
     if gpu_id < 0:
         return
-    import torch
-
-    if gpu_id >= torch.cuda.device_count():
-        raise InputError(
-            f"There is no GPU {gpu_id}: torch {torch.__version__} sees {torch.cuda.device_count()}."
-        )
+    if gpu_id >= (count := require_cuda(gpu_id).device_count()):
+        raise InputError(f"There is no GPU {gpu_id}: torch sees {count}.")
     if not has_cupy:
         raise InputError("spaCy needs CuPy to use a GPU: install spacy-bigcnn with its `gpu` extra.")
     require_gpu(gpu_id)
+
+
+def require_cuda(gpu_id: int = 0) -> ModuleType:
+    """`torch.cuda`, if it works. CuPy may see a GPU where a CPU build of torch does not."""
+    require_training_extra("A GPU")
+    import torch
+
+    if not torch.cuda.is_available():
+        raise InputError(
+            f"There is no GPU {gpu_id}: torch {torch.__version__} sees none; it may be a CPU build."
+        )
+    return torch.cuda
 
 
 def locate(model: str | None) -> str:

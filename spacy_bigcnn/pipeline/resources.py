@@ -1,6 +1,7 @@
 """Finds what `[initialize.components.ner]` names. Nothing here is needed once a model is saved."""
 
 import re
+from dataclasses import dataclass, field
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -11,50 +12,49 @@ from spacy.util import is_package
 from thinc.api import to_numpy
 
 from ..errors import InputError
+from ..features.base import PretrainedEncoder
 from ..features.segmenter import Segmenter
-from ..features.vectors import Vectors, read_input_table, read_word2vec
-from ..tagger import Tagger
+from ..features.vectors import Vectors, read_vectors
 from ..textfiles import read_rows
-from .component import recognizers
 from .loading import load_pipeline
+from .pretrained import DEFAULT_BERT, read_encoder, read_input_table
 
 _STOCK_PIPES = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "ner"]
 _JIEBA_COLUMNS = re.compile(r"(?<=[^\x00-\x7f])( +[0-9]+)?( +[a-z]{1,4})?$")  # frequency, part of speech
 
 
-def load_tagger(model: str) -> Tagger:
-    found = recognizers(load_pipeline(model))
-    if not found:
-        raise InputError(f"{model} has no bigcnn_ner pipe to start from.")
-    return found[0].tagger
-
-
+@dataclass
 class Resources:
-    def __init__(
-        self,
-        vectors: str | None,
-        most_vectors: int,
-        char_vectors: str | None,
-        lexicon: str | None,
-        segmenter: str | None,
-        font: str | None,
-        bert: str,
-    ) -> None:
-        self._vectors, self._most_vectors, self._char_vectors = vectors, most_vectors, char_vectors
-        self._lexicon, self._segmenter = lexicon, segmenter
-        self.font, self.bert = font, bert
-        self._pipelines: dict[str, Language] = {}
+    """The settings of `[initialize.components.ner]`. docs/training.md describes each.
+
+    Its methods are those of `features.base.Resources`.
+    """
+
+    vectors_name: str | None = None
+    most_vectors: int = 1_000_000
+    char_vectors_name: str | None = None
+    lexicon_name: str | None = None
+    segmenter_name: str | None = None
+    font_path: str | None = None
+    bert_name: str = DEFAULT_BERT
+    _pipelines: dict[str, Language] = field(default_factory=dict)
+
+    def font(self) -> str | None:
+        return self.font_path
+
+    def bert(self, layers: int | None) -> PretrainedEncoder:
+        return read_encoder(self.bert_name, layers=layers)
 
     def word_vectors(self) -> Vectors:
-        if not self._vectors:
+        if not self.vectors_name:
             raise InputError(
                 "This model needs word vectors: give --vectors (paths.vectors) a word2vec file or a spaCy "
                 "pipeline, such as zh_core_web_md after `python -m spacy download zh_core_web_md`."
             )
-        return self._read_vectors(self._vectors)
+        return self._read_vectors(self.vectors_name)
 
     def char_vectors(self) -> Vectors | None:
-        name = self._char_vectors
+        name = self.char_vectors_name
         if not name:
             return None
         return (
@@ -63,18 +63,20 @@ class Resources:
 
     def lexicon(self) -> list[str] | None:
         """None stands for all the words that have vectors."""
-        if not self._lexicon:
+        if not self.lexicon_name:
             return None
-        if self._lexicon == "pkuseg":
+        if self.lexicon_name == "pkuseg":
             path = Path(str(distribution("spacy-pkuseg").locate_file("spacy_pkuseg/dicts/default.pkl")))
             return srsly.pickle_loads(path.read_bytes()).split()
-        words = [_JIEBA_COLUMNS.sub("", cells[0].strip()) for _, cells in read_rows(self._lexicon)]
+        words = [_JIEBA_COLUMNS.sub("", cells[0].strip()) for _, cells in read_rows(self.lexicon_name)]
         if not any(words):
-            raise InputError(f"{self._lexicon} has no words.")
+            raise InputError(f"{self.lexicon_name} has no words.")
         return list(filter(None, words))
 
     def segmenter(self) -> Segmenter:
-        name = self._segmenter or (self._vectors if self._vectors and _is_pipeline(self._vectors) else None)
+        name = self.segmenter_name or (
+            self.vectors_name if self.vectors_name and _is_pipeline(self.vectors_name) else None
+        )
         tokenizer = self._pipeline(name).tokenizer if name else None
         if not getattr(tokenizer, "pkuseg_seg", None):
             raise InputError(
@@ -85,11 +87,11 @@ class Resources:
 
     def _read_vectors(self, name: str) -> Vectors:
         if Path(name).is_file():
-            return read_word2vec(Path(name), limit=self._most_vectors)
+            return read_vectors(Path(name), limit=self.most_vectors)
         vocab = self._pipeline(name).vocab
         if not vocab.vectors.key2row:
             raise InputError(f"{name} has no word vectors; zh_core_web_md and zh_core_web_lg do.")
-        keys = list(vocab.vectors.key2row)[: self._most_vectors]
+        keys = list(vocab.vectors.key2row)[: self.most_vectors]
         rows = np.array([vocab.vectors.key2row[key] for key in keys])
         return Vectors([vocab.strings[key] for key in keys], rows, to_numpy(vocab.vectors.data))
 

@@ -1,42 +1,119 @@
-import os
+"""Holds the model for thinc. It imports torch only once the model is trained."""
+
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import srsly
-import torch
 from thinc.api import Optimizer, Shim, torch2xp, xp2torch
 
 from .. import storage
-from ..tagger import Tagger
-from .optimizer import TorchOptimizer
+from ..decoding.dictionary import Dictionary
+from ..errors import InputError, MismatchedWeights, require_training_extra
+from ..features.base import Resources
+from ..model import Architecture, Model
+from ..predictor import Predictor, batch_characters
+from ..text.folding import Folding, standard_folding
 
-# A forked child inherits torch's thread pool without its threads, and would wait on them for ever.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))
+if TYPE_CHECKING:
+    from ..nn.trainable import Trainable
+
+
+class TorchStepper(Optimizer):
+    """An optimizer that steps all of a pipe's torch parameters at once. thinc's take an array at a time."""
+
+    @abstractmethod
+    def step(self, owner: "TaggerShim", *, scale: float) -> None:
+        """Step `owner`'s parameters on their gradients times `scale`."""
 
 
 class TaggerShim(Shim):
-    """Shows thinc a Tagger. Activations and gradients stay in torch."""
+    """The model in whichever form was last asked for: a predictor, or a trainable torch network.
 
-    def __init__(self, tagger: Tagger) -> None:
-        super().__init__(tagger)
+    :param architecture: From the config.
+    :param device: "cpu", or a torch device such as "cuda:0".
+    :param default_start: The pipeline to start from where the config names none.
+    """
+
+    def __init__(self, architecture: Architecture, device: str, default_start: str | None = None) -> None:
+        super().__init__(None)
+        self.architecture, self.device, self.default_start = architecture, device, default_start
+        self.labels: tuple[str, ...] = ()
+        self.dictionary = Dictionary(self)
         self.epoch = self.epochs = 0
+        self._predictor: Predictor | None = None
+        self._trainable: Trainable | None = None
         self._n_samples = 0
 
     @property
-    def tagger(self) -> Tagger:
-        return self._model
+    def predictor(self) -> Predictor:
+        """Tags with the weights as they are now."""
+        if self._predictor is None:
+            if self._trainable is None:
+                raise InputError(
+                    "The `ner` pipe has no weights: train it, or call nlp.initialize() with examples."
+                )
+            self._predictor = Predictor(self._trainable.to_model(), self.device)
+        return self._predictor
+
+    @property
+    def trainable(self) -> "Trainable":
+        """The torch network. Whoever asks for it may change it, so the predictor is made again afterwards."""
+        if self._trainable is None:
+            self._trainable = _trainable_class().from_predictor(self.predictor)
+        self._predictor = None
+        return self._trainable
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether the model has been initialised or loaded."""
+        return self._predictor is not None or self._trainable is not None
+
+    @property
+    def folding(self) -> Folding:
+        """The model's or, until there is one, that of a new model."""
+        holder = self._trainable or (self._predictor and self._predictor.model)
+        return holder.folding if holder else standard_folding()
+
+    @property
+    def batch_characters(self) -> int:
+        """Enough text at once to sort by length, and few enough Docs not to wake the garbage collector."""
+        return 4 * batch_characters(self.device)
+
+    def fit(self, texts: Sequence[str], resources: Resources, start: Model | None) -> None:
+        """Replace the model with an untrained one. The arguments are those of `Trainable.fit`."""
+        if not self.labels:
+            raise InputError("The training data has no entities, so there are no labels to learn.")
+        self._trainable = _trainable_class().fit(
+            self.architecture, self.labels, texts, resources, start=start, device=self.device
+        )
+        self._predictor = None
+
+    def set_labels(self, labels: Sequence[str]) -> None:
+        """Call the present labels by the first of `labels`, and add the rest."""
+        known, self.labels = len(self.labels), tuple(labels)
+        if self._trainable:
+            self.trainable.set_labels(labels)
+        elif self._predictor:
+            renamed = replace(self._predictor.model, labels=self.labels[:known])
+            self._predictor = Predictor(renamed.with_labels(labels[known:]), self.device)
+
+    def set_temperature(self, temperature: float) -> None:
+        """Calibrate the scores of the weights as they are now."""
+        if temperature != self.predictor.model.temperature:
+            self._predictor = Predictor(replace(self.predictor.model, temperature=temperature), self.device)
 
     def __call__(self, inputs: Sequence, is_train: bool, drop: float = 0) -> tuple[Any, Callable[..., Any]]:
         """Texts to predictions or, in training, samples to their losses."""
         if not is_train:
-            return self.tagger.predict(inputs), lambda _: None
-        losses = self.tagger.loss(inputs, drop=drop)
+            return self.predictor.predict(inputs, dictionary=self.dictionary), lambda _: None
+        losses = self.trainable.loss(inputs, drop=drop)
 
         def backprop(_: Any = None) -> None:
-            torch.stack(list(losses.values())).sum().backward()
+            first, *rest = losses.values()
+            sum(rest, first).backward()
             self._n_samples += len(inputs)
 
         return losses, backprop
@@ -45,45 +122,64 @@ class TaggerShim(Shim):
         """Step on the mean loss of the samples seen since the last step."""
         if not self._n_samples:
             return
-        parameters = self.parameters()
-        if isinstance(optimizer, TorchOptimizer):
-            optimizer.step(
-                self.id, parameters, scale=1 / self._n_samples, epoch=self.epoch, epochs=self.epochs
-            )
+        if isinstance(optimizer, TorchStepper):
+            optimizer.step(self, scale=1 / self._n_samples)
         else:
-            for name, parameter in parameters.items():
+            for name, parameter in self.trainable.parameters().items():
                 if parameter.grad is not None:
                     gradient = torch2xp(parameter.grad / self._n_samples)
                     updated, _ = optimizer((self.id, name), torch2xp(parameter.data), gradient)  # type: ignore[arg-type]
-                    parameter.data = xp2torch(updated, device=parameter.device)
-        for parameter in parameters.values():
-            parameter.grad = None
+                    parameter.data.copy_(xp2torch(updated, device=parameter.device))
+        self.trainable.network.zero_grad()
         self._n_samples = 0
-        self.tagger.weights_changed()
-
-    def parameters(self) -> dict[str, torch.nn.Parameter]:
-        return {name: p for name, p in self.tagger.network.named_parameters() if p.requires_grad}
 
     @contextmanager
     def use_params(self, params: dict) -> Iterator[None]:
-        own = self.parameters() if self.tagger.is_fitted else {}
-        swapped = {p: (p.data, params[self.id, name]) for name, p in own.items() if (self.id, name) in params}
-        for parameter, (_, other) in swapped.items():
-            parameter.data = torch.as_tensor(other, device=parameter.device).view_as(parameter)
-        self.tagger.weights_changed()
+        """Tag and save with those of the optimizer's averages, `params`, that are this model's."""
+        own = {name: value for (owner, name), value in params.items() if owner == self.id}
+        if own:
+            self._predictor = Predictor(self.trainable.to_model(own), self.device)
         try:
             yield
         finally:
-            for parameter, (original, _) in swapped.items():
-                parameter.data = original
-            self.tagger.weights_changed()
+            if own:
+                self._predictor = None
 
     def to_device(self, device_type: str, device_id: int) -> None:
-        self.tagger.to(torch.device("cuda", device_id) if device_type == "gpu" else torch.device("cpu"))
+        """Move to thinc's "cpu", or to its "gpu" number `device_id`."""
+        self.device = f"cuda:{device_id}" if device_type == "gpu" else "cpu"
+        if self._trainable:
+            self.trainable.network.to(self.device)
+        elif self._predictor:
+            self._predictor = Predictor(self._predictor.model, self.device)
+
+    def dump(self, *, half: bool = False) -> dict[str, bytes]:
+        """The saved files' contents by name. `half` stores the weights in 16 bits."""
+        model = self.predictor.model if self.is_fitted else None
+        return storage.dump(storage.Saved(self.labels, model, self.dictionary.to_bytes()), half=half)
+
+    def restore(self, read: Callable[[str], bytes], *, origin: str) -> None:
+        """Load the files that `read` gives by name. `origin` is the place to name in errors."""
+        try:
+            saved = storage.restore(self.architecture, read, origin=origin)
+            self._predictor = Predictor(saved.model, self.device) if saved.model else None
+        except MismatchedWeights as error:
+            raise InputError(f"{origin} was not saved from the model that the config describes.") from error
+        self.labels, self._trainable = saved.labels, None
+        self.dictionary.from_bytes(saved.dictionary)
 
     def to_bytes(self) -> bytes:
-        return srsly.msgpack_dumps(storage.dump(self.tagger))
+        """All the saved files in one."""
+        return srsly.msgpack_dumps(self.dump())
 
     def from_bytes(self, data: bytes) -> "TaggerShim":
-        storage.restore(self.tagger, srsly.msgpack_loads(data).__getitem__, origin="ner")
+        """Load what `to_bytes` gave."""
+        self.restore(srsly.msgpack_loads(data).__getitem__, origin="ner")
         return self
+
+
+def _trainable_class() -> type["Trainable"]:
+    require_training_extra("Training")
+    from ..nn.trainable import Trainable
+
+    return Trainable

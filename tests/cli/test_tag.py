@@ -13,14 +13,13 @@ import spacy
 from spacy.training import Example
 from typer.testing import CliRunner
 
+from spacy_bigcnn.bulk import extractor, reading
+from spacy_bigcnn.bulk.reading import Chunk, read_lines
+from spacy_bigcnn.bulk.workers import CHUNKS_AHEAD_PER_WORKER, Job, tag_chunks
+from spacy_bigcnn.bulk.writing import OutputFormat
 from spacy_bigcnn.cli import app
-from spacy_bigcnn.cli.tagging import reading
-from spacy_bigcnn.cli.tagging.reading import Chunk, read_lines
-from spacy_bigcnn.cli.tagging.workers import CHUNKS_AHEAD_PER_WORKER, Job, tag_chunks
-from spacy_bigcnn.cli.tagging.writing import OutputFormat
 from spacy_bigcnn.corpus import read_corpus
 from spacy_bigcnn.errors import InputError
-from spacy_bigcnn.pipeline import export
 
 TERMS = {"林晓舟": "PER", "杭州": "LOC", "Blue  Lake": "ORG"}
 TEXTS = [
@@ -113,7 +112,7 @@ def test_the_output_can_be_trained_on(tag, name):
     records = read_corpus(Path(name)).records
     assert [record.text for record in records] == texts
     assert [list(record.entities) for record in records] == [
-        list(export.scores_by_entity(record["ents"])) for record in expected
+        list(extractor.scores_by_entity(record["ents"])) for record in expected
     ]
 
 
@@ -204,13 +203,13 @@ def test_reading_stays_only_a_little_ahead(model):
 
 
 def test_the_vocabulary_does_not_grow(model, monkeypatch):
-    monkeypatch.setattr(export, "ZONE_CHARACTERS", 100)
-    extractor = export.Extractor(model)
-    before = len(extractor._nlp.vocab.strings)
+    monkeypatch.setattr(extractor, "ZONE_CHARACTERS", 100)
+    extract = extractor.Extractor(model)
+    before = len(extract._nlp.vocab.strings)
     for start in range(0x4E00, 0x4E00 + 1000, 50):
-        (found,) = extractor(["杭州" + "".join(map(chr, range(start, start + 50)))])
+        (found,) = extract(["杭州" + "".join(map(chr, range(start, start + 50)))])
         assert found[0]["label"] == "LOC"
-    assert len(extractor._nlp.vocab.strings) <= before + 100
+    assert len(extract._nlp.vocab.strings) <= before + 100
 
 
 @pytest.mark.skipif(os.name != "posix", reason="other systems report a closed pipe differently")

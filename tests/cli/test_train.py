@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from spacy_bigcnn.cli import app
 from spacy_bigcnn.errors import InputError
+from spacy_bigcnn.nn.trainable import Trainable
 from spacy_bigcnn.pipeline.component import Recognizer
-from spacy_bigcnn.tagger import Tagger
 
 
 @pytest.fixture
@@ -262,8 +262,8 @@ def test_resuming_refuses_arguments_that_the_run_was_not_started_with(run, tiny,
 def test_weighting_takes_effect_on_an_inherited_lexicon(toy):
     def weights_of(weighted):
         overrides = {"components.ner.model.features.lexicon.weighted": weighted}
-        tagger = toy.build("fast", overrides).get_pipe("ner").tagger
-        return tagger.features["lexicon"](tagger.folding(["今天天气不错"]), training=False).weights.tolist()
+        model = toy.build("fast", overrides).get_pipe("ner").predictor.model
+        return model.architecture.features["lexicon"](model.folding(["今天天气不错"])).weights.tolist()
 
     assert weights_of(True) != weights_of(False)
 
@@ -295,12 +295,12 @@ def test_one_long_document_trains_as_its_sentences_do(run, tiny, toy, reading):
 
 
 def test_an_update_takes_a_huge_example_in_bounded_groups(nlp, toy):
-    sizes, loss = [], Tagger.loss
+    sizes, loss = [], Trainable.loss
 
     def measured(self, samples, **options):
         sizes.append(sum(len(sample.text) for sample in samples))
         return loss(self, samples, **options)
 
-    with patch.object(Tagger, "loss", measured):
+    with patch.object(Trainable, "loss", measured):
         nlp.update(toy.to_examples(nlp, [("林晓舟到了。" * 5000, [(0, 3, "PER")])]))
     assert sum(sizes) == 30_000 and max(sizes) < 10_000

@@ -6,8 +6,8 @@ import torch
 import torchcrf
 
 from spacy_bigcnn.crf.lattice import Lattice, Posterior
-from spacy_bigcnn.crf.layer import CRF
-from spacy_bigcnn.tags import Entity, encode, legal_moves
+from spacy_bigcnn.nn.crf import CRF
+from spacy_bigcnn.tags import Entity, encode, legal_transitions
 
 N_TAGS = 9
 LABELS = ["A", "B"]
@@ -29,7 +29,7 @@ def random_lattice(seed, lengths, *, share_allowed=1.0, scale=1.0):
     emissions = torch.randn(sum(lengths), N_TAGS) * scale
     allowed = (torch.rand(emissions.shape) < share_allowed).numpy()
     allowed[:, 0] = True
-    return crf, Lattice(emissions.numpy(), allowed, np.cumsum([0, *lengths]), crf.moves())
+    return crf, Lattice(emissions.numpy(), allowed, np.cumsum([0, *lengths]), crf.to_transitions())
 
 
 def all_paths(crf, lattice):
@@ -45,8 +45,8 @@ def all_paths(crf, lattice):
     }
 
 
-def test_legal_moves_are_those_of_bioes():
-    first, pairs, last = legal_moves(N_TAGS)
+def test_legal_transitions_are_those_of_bioes():
+    first, pairs, last = legal_transitions(N_TAGS)
     for path in product(range(N_TAGS), repeat=3):
         assert is_legal(path) == (first[path[0]] and pairs[path[:2]] and pairs[path[1:]] and last[path[2]])
 
@@ -82,7 +82,7 @@ def test_loss_gradients_and_paths_equal_pytorch_crf():
 
     reference = torchcrf.CRF(N_TAGS)
     reference.load_state_dict(crf.state_dict())
-    first, pairs, last = legal_moves(N_TAGS)
+    first, pairs, last = legal_transitions(N_TAGS)
     for parameter, legal in zip(reference.parameters(), (first, last, pairs)):
         parameter.data[~torch.from_numpy(legal)] = -1e4
     padded, tags, mask = (

@@ -4,27 +4,32 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 
 from spacy_bigcnn.errors import InputError
 from spacy_bigcnn.features.bert import Bert
 from spacy_bigcnn.features.characters import Characters
-from spacy_bigcnn.features.folding import standard_folding
 from spacy_bigcnn.features.glyphs import Glyphs
 from spacy_bigcnn.features.lexicon import SoftLexicon
 from spacy_bigcnn.features.shapes import Shapes
-from spacy_bigcnn.features.texts import to_text
-from spacy_bigcnn.features.trie import Trie
-from spacy_bigcnn.features.vectors import SCALE, Vectors, read_input_table, read_word2vec
+from spacy_bigcnn.features.vectors import SCALE, Vectors, read_word2vec
 from spacy_bigcnn.features.words import Words
+from spacy_bigcnn.pipeline.pretrained import read_input_table
 from spacy_bigcnn.pipeline.resources import Resources
+from spacy_bigcnn.text.folding import standard_folding
+from spacy_bigcnn.text.texts import to_text
+from spacy_bigcnn.text.trie import Trie
 
 fold = standard_folding()
 
 
 def having(**given):
-    defaults = dict.fromkeys(["vectors", "char_vectors", "lexicon", "segmenter", "font"])
-    return Resources(**{**defaults, "most_vectors": 1000, "bert": "", **given})
+    return Resources(
+        **{f"{name}_{'path' if name == 'font' else 'name'}": value for name, value in given.items()}
+    )
+
+
+def fit(feature, texts, resources):
+    return feature.fit(texts, fold, resources, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(
@@ -66,10 +71,10 @@ def test_soft_lexicon_is_equations_3_to_6():
     )
     feature = SoftLexicon(width=4)
     # 杭州 counts three times, since it is not counted inside 杭州人; 州 and 苏州 never do.
-    feature.fit(fold(["杭州", "杭州", "去杭州", "杭州人"]), fold, given)
+    fit(feature, fold(["杭州", "杭州", "去杭州", "杭州人"]), given)
     smoothing = np.quantile([3, 1], 0.1)
     frequency = dict(zip(words, np.array([3, 1, 0, 0]) + smoothing))
-    rows, offsets, weights = feature(fold(["杭州人", "苏州"]), training=False)
+    rows, offsets, weights = feature(fold(["杭州人", "苏州"]))
 
     def sets(i):
         bounds = offsets[4 * i : 4 * i + 5]
@@ -83,27 +88,27 @@ def test_soft_lexicon_is_equations_3_to_6():
 def test_a_users_lexicon_matches_words_that_have_no_vector(resources, tmp_path):
     (tmp_path / "words.txt").write_text("\ufeff杭州\r\n\r\n沈阳\r\n", "utf-8")
     feature = SoftLexicon(width=4)
-    feature.fit(fold(["杭州"]), fold, having(vectors=resources.vectors, lexicon=str(tmp_path / "words.txt")))
-    sizes = np.diff(feature(fold(["沈阳广州"]), training=False).offsets).reshape(4, 4)
+    fit(feature, fold(["杭州"]), having(vectors=resources.vectors, lexicon=str(tmp_path / "words.txt")))
+    sizes = np.diff(feature(fold(["沈阳广州"])).offsets).reshape(4, 4)
     assert sizes.tolist() == [[1, 0, 0, 0], [0, 0, 1, 0], [0] * 4, [0] * 4]
 
 
 def test_a_word_unseen_in_training_gets_its_vector(resources):
     feature = Words(width=8)
-    embedding = feature.fit(
-        fold(["在广州"] * 3), fold, having(vectors=resources.vectors, segmenter=resources.segmenter)
+    embedding = fit(
+        feature, fold(["在广州"] * 3), having(vectors=resources.vectors, segmenter=resources.segmenter)
     )
-    pretrained, tuned = feature(fold(["苏州 广州龘"]), training=False)
+    pretrained, tuned = feature(fold(["苏州 广州龘"]))
     suzhou, guangzhou = (resources.words.index(word) + 1 for word in ("苏州", "广州"))
     assert pretrained.tolist() == [suzhou, suzhou, 0, guangzhou, guangzhou, 0]
-    assert not embedding.change[tuned[:2]].any()
+    assert not embedding["change"][tuned[:2]].any()
     assert len(set(tuned.tolist())) == 3  # unchanged, unknown, and 广州's own
 
 
 def test_a_character_unseen_in_training_has_a_glyph(resources):
     feature = Glyphs(width=2)
-    feature.fit(fold(["杭"]), fold, having(font=resources.font))
-    bitmaps, which = feature(fold(["河杭龘😀"]), training=False)
+    fit(feature, fold(["杭"]), having(font=resources.font))
+    bitmaps, which = feature(fold(["河杭龘😀"]))
     river, hang, not_in_font, emoji = bitmaps[which]
     assert river.any() and hang.any() and (river != hang).any()
     assert not not_in_font.any() and not emoji.any()
@@ -118,13 +123,13 @@ def test_missing_resources_say_how_to_get_them(resources):
         (SoftLexicon(width=2), having(vectors=resources.segmenter), "has no word vectors"),
     ]:
         with pytest.raises(InputError, match=advice):
-            feature.fit(fold(["杭州"]), fold, given)
+            fit(feature, fold(["杭州"]), given)
 
 
 def test_word_pieces_are_aligned_by_offsets_past_the_models_limit(resources):
     feature = Bert()
-    feature.fit(fold([""]), fold, having(bert=resources.bert))
-    pieces, _, piece_of = feature(fold(["Blue Lake人", "杭州" * 50]), training=False)
+    fit(feature, fold([""]), having(bert=resources.bert))
+    pieces, _, piece_of = feature(fold(["Blue Lake人", "杭州" * 50]))
     vocabulary = read_input_table(resources.bert).words
     named = [vocabulary[pieces.flatten()[n - 1]] if n else None for n in piece_of]
     assert named == [*["blue"] * 4, None, "la", "la", "##ke", "##ke", "人", *"杭州" * 50]
@@ -133,9 +138,9 @@ def test_word_pieces_are_aligned_by_offsets_past_the_models_limit(resources):
 
 def test_character_vectors_come_from_a_models_input_table(resources):
     feature = Characters(width=8)
-    weight = feature.fit(fold(["人"]), fold, having(char_vectors=resources.bert)).weight.detach().numpy()
+    weight = fit(feature, fold(["人"]), having(char_vectors=resources.bert))["weight"]
     words, _, table = read_input_table(resources.bert)
-    (row,) = feature(fold(["杭"]), training=False).rows
+    (row,) = feature(fold(["杭"])).rows
     theirs = table[words.index("杭")]
     assert weight[row] / np.linalg.norm(weight[row]) == pytest.approx(
         theirs / np.linalg.norm(theirs), abs=1e-5
@@ -210,16 +215,17 @@ def test_folding_leaves_simplified_text_alone():
 
 
 def test_glyphs_start_centred_and_as_large_as_other_features(resources, toy):
-    texts, feature = fold([text for text, _ in toy.invent(50)]), Glyphs(width=20)
-    embedding = feature.fit(texts, fold, having(font=resources.font))
-    output = embedding(*map(torch.from_numpy, feature(texts, training=False))).detach()
+    texts = fold([text for text, _ in toy.invent(200)])
+    shim = toy.build("bigcnn", toy.overrides["bigcnn"]).get_pipe("ner").shim
+    feature = shim.trainable.architecture.features["glyphs"]
+    output = shim.trainable.network.embed("glyphs", feature(texts)).detach()
     assert output.mean(dim=0).abs().max() < 1e-3
     assert output.std().item() == pytest.approx(SCALE, rel=0.05)
 
 
 def test_shapes_tell_the_case_that_folding_hides():
     def rows(*texts):
-        return Shapes(width=4)(fold(texts).select(np.arange(len(texts))), training=False).rows.tolist()
+        return Shapes(width=4)(fold(texts).select(np.arange(len(texts)))).rows.tolist()
 
     assert rows("用Meta") == rows("和Ｗｏｒｄ") != rows("用meta") != rows("用META")
     assert rows("A", "b") == rows("A") + rows("b")

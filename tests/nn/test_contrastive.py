@@ -5,6 +5,7 @@ import pytest
 import torch
 from torch.nn.functional import cosine_similarity
 
+from spacy_bigcnn.nn.catalogue import build
 from spacy_bigcnn.nn.contrastive import Pass
 from spacy_bigcnn.nn.layout import Layout
 from spacy_bigcnn.pipeline.architectures import make_bcl, make_bigcnn, make_bilstm, make_ccl
@@ -20,14 +21,14 @@ def layout(lengths):
 
 def make_pass(encoder):
     torch.manual_seed(0)
-    encoder = encoder(input_width=11)
+    encoder = build(encoder, input_width=11)
     embedded = {name: torch.randn(sum(LENGTHS), width) for name, width in SIZES["widths"].items()}
     hidden = encoder(torch.cat(list(embedded.values()), dim=1), layout(LENGTHS))
     return Pass(torch.tensor([*map(ord, "".join(TEXTS))]), embedded, hidden, layout(LENGTHS), encoder)
 
 
 def test_ccl():
-    batch, loss, expected = make_pass(make_bilstm(4)), make_ccl()(**SIZES), 0
+    batch, loss, expected = make_pass(make_bilstm(4)), build(make_ccl(), **SIZES), 0
     characters, words = (batch.embedded[name].split(LENGTHS) for name in ("characters", "lexicon"))
     for text, x, y in zip(TEXTS, characters, words):
         firsts = {text.index(character) for character in text}
@@ -41,7 +42,7 @@ def test_ccl():
 @pytest.mark.parametrize("encoder", [make_bilstm(4), make_bigcnn()])
 def test_bcl(encoder):
     batch, expected = make_pass(encoder), 0
-    loss = make_bcl()(**SIZES)
+    loss = build(make_bcl(), **SIZES)
     characters, words = (batch.embedded[name].split(LENGTHS) for name in ("characters", "lexicon"))
     for x, y, original in zip(characters, words, batch.hidden.split(LENGTHS)):
         positive = batch.encoder(loss.positive(torch.cat([x, y[:, :2]], dim=1)), layout([len(x)]))

@@ -4,6 +4,8 @@ import torch
 from torch.nn import functional as F
 
 from spacy_bigcnn.nn.basics import dropout
+from spacy_bigcnn.nn.catalogue import build
+from spacy_bigcnn.nn.encoders import grn
 from spacy_bigcnn.nn.glyphs import GlyphEmbedding
 from spacy_bigcnn.nn.layout import Layout
 from spacy_bigcnn.pipeline.architectures import make_bigcnn, make_bilstm
@@ -21,7 +23,7 @@ def seed():
 
 
 def test_each_direction_sees_six_characters_on_its_own_side():
-    encoder, x = make_bigcnn()(input_width=WIDTH), torch.randn(21, WIDTH)
+    encoder, x = build(make_bigcnn(), input_width=WIDTH), torch.randn(21, WIDTH)
     perturbed = x.clone()
     perturbed[10] += 1
     change = (encoder(perturbed, layout(21)) - encoder(x, layout(21))).abs()
@@ -31,7 +33,7 @@ def test_each_direction_sees_six_characters_on_its_own_side():
 
 
 def test_a_layer_is_equations_5_to_10():
-    stack = make_bigcnn(depth=1)(input_width=WIDTH).stacks[0]
+    stack = build(make_bigcnn(depth=1), input_width=WIDTH).stacks[0]
     convolutions, gate = stack.convolutions[0], stack.gates[0]
     for parameter in stack.parameters():
         torch.nn.init.normal_(parameter, std=0.3)
@@ -48,7 +50,7 @@ def test_a_layer_is_equations_5_to_10():
 
 
 def test_bilstm_equals_torchs_bidirectional_lstm():
-    encoder, x = make_bilstm(4)(input_width=WIDTH), torch.randn(9, WIDTH)
+    encoder, x = build(make_bilstm(4), input_width=WIDTH), torch.randn(9, WIDTH)
     reference = torch.nn.LSTM(WIDTH, 4, bidirectional=True)
     for theirs, ours in zip(reference.parameters(), encoder.parameters(), strict=True):
         theirs.data = ours.data
@@ -71,3 +73,14 @@ def test_dropout_drops_its_share_and_keeps_the_mean(rate):
     dropped = dropout(torch.ones(999, 101), rate)
     assert (dropped == 0).float().mean().item() == pytest.approx(rate, abs=0.01)
     assert dropped.mean().item() == pytest.approx(1, abs=0.02)
+
+
+def test_grn_in_slices_is_its_formula_text_by_text(monkeypatch):
+    monkeypatch.setitem(grn._MOST_GATES, "cpu", 4 * 5 * 3)
+    encoder, x, lengths = grn.GRN(input_width=WIDTH, width=3), torch.randn(9, WIDTH), [5, 1, 3]
+    layout = Layout(np.array(lengths), x.device)
+    context, expected = torch.stack(encoder.convolutions(x, layout)).amax(dim=0).tanh(), []
+    for text in context.split(lengths):
+        own, other = encoder.relation(text).chunk(2, dim=1)
+        expected.append((torch.sigmoid(own[:, None] + other) * text).mean(dim=1).tanh())
+    torch.testing.assert_close(encoder(x, layout), torch.cat(expected))

@@ -7,6 +7,8 @@ from spacy_bigcnn.errors import InputError
 from spacy_bigcnn.pipeline.loading import load_pipeline, use_gpu
 
 PRESETS = ["fast", "accurate", "bigcnn", "mcl", "bigcnn_bert", "mcl_bert"]
+# In 8 bits, a barely trained model's near ties would fall either way.
+EXACT = {"components.ner.model.int8": False}
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
@@ -23,9 +25,6 @@ def test_a_gpu_that_is_not_there_gets_one_line():
 
 
 def assert_same_entities(toy, one, other):
-    for nlp in (one, other):  # In 8 bits, a barely trained model's near ties would fall either way.
-        nlp.get_pipe("ner").tagger.int8 = False
-        nlp.get_pipe("ner").tagger.weights_changed()
     texts = [text for text, _ in toy.invent(30, seed=1)]
     expected = [[pytest.approx(entity, abs=0.01) for entity in toy.scored(doc)] for doc in one.pipe(texts)]
     assert [toy.scored(doc) for doc in other.pipe(texts)] == expected
@@ -34,10 +33,10 @@ def assert_same_entities(toy, one, other):
 @needs_gpu
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_cpu_model_gives_the_same_entities_on_a_gpu(toy, preset, tmp_path):
-    on_cpu = toy.build(preset, toy.overrides[preset], steps=30)
+    on_cpu = toy.build(preset, toy.overrides[preset] | EXACT, steps=30)
     on_cpu.to_disk(tmp_path)
     on_gpu = load_pipeline(str(tmp_path), gpu_id=0)
-    assert on_gpu.get_pipe("ner").tagger.network.device.type == "cuda"
+    assert on_gpu.get_pipe("ner").shim.trainable.network.device.type == "cuda"
     assert_same_entities(toy, on_cpu, on_gpu)
 
 
@@ -45,11 +44,11 @@ def test_a_cpu_model_gives_the_same_entities_on_a_gpu(toy, preset, tmp_path):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_model_trains_on_a_gpu_and_loads_on_a_cpu(toy, preset, tmp_path):
     assert spacy.prefer_gpu()
-    on_gpu = toy.build(preset, toy.overrides[preset] | {"components.ner.model.mixed_precision": True})
+    on_gpu = toy.build(preset, toy.overrides[preset] | EXACT)
     examples = toy.to_examples(on_gpu, toy.invent(16))
     losses = [on_gpu.update(examples)["ner"] for _ in range(30)]
     assert losses[-1] < losses[0]
-    assert on_gpu.get_pipe("ner").tagger.network.device.type == "cuda"
+    assert on_gpu.get_pipe("ner").shim.trainable.network.device.type == "cuda"
     on_gpu.to_disk(tmp_path)
     require_cpu()
     assert_same_entities(toy, on_gpu, spacy.load(tmp_path))

@@ -60,7 +60,12 @@ def test_a_saved_pipeline_needs_none_of_its_resources(toy, resources, tmp_path):
     nlp = toy.build("bigcnn_bert", overrides)
     nlp.to_disk(tmp_path / "model")
     shutil.rmtree(own)
-    assert nlp.meta["requirements"] == ["transformers>=5.27"]
+    assert nlp.meta["requirements"] == [
+        "pytorch-crf>=0.7.2",
+        "spacy-pkuseg>=1.0",
+        "torch>=2.13",
+        "transformers>=5.27",
+    ]
     text = "林晓舟昨天从广州飞往沈阳。"
     assert toy.scored(spacy.load(tmp_path / "model")(text)) == toy.scored(nlp(text)) != []
 

@@ -70,7 +70,7 @@ def test_width_and_script_make_no_difference(nlp, toy, text, plain):
 
 def test_a_name_across_every_window_edge_is_found_once_and_whole(nlp, toy):
     sentence = "林晓舟昨天从广州飞往沈阳，"
-    window = nlp.get_pipe("ner").tagger.window
+    window = nlp.get_pipe("ner").shim.architecture.window
     doc = nlp(sentence * window)  # 13 and the window share no factor, so a cut falls at every place.
     assert toy.found(doc) == [("林晓舟", "PER"), ("广州", "LOC"), ("沈阳", "LOC")] * window
 

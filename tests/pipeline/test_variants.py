@@ -11,10 +11,8 @@ from variants import VARIANTS, describe
 
 import spacy_bigcnn
 from spacy_bigcnn.errors import InputError
-from spacy_bigcnn.inference.runtime import to_tensors
-from spacy_bigcnn.nn.layout import Layout
-from spacy_bigcnn.pipeline.presets import make_config
-from spacy_bigcnn.pipeline.teaching import Teacher
+from spacy_bigcnn.training.presets import make_config
+from spacy_bigcnn.training.teaching import Teacher
 
 MODEL = "components.ner.model"
 BIGCNN, MCL = "characters glyphs words", "characters lexicon"
@@ -55,21 +53,21 @@ def test_variant(toy, variant, tmp_path):
     losses = nlp.update(toy.to_examples(nlp, toy.invent(4)), drop=0.5)
     nlp.to_disk(tmp_path)
     loaded = spacy.load(tmp_path)
-    network = loaded.get_pipe("ner").tagger.network
+    network = loaded.get_pipe("ner").shim.trainable.network
     built = " ".join(network.embeddings), name_encoder(network.encoder), " ".join(network.losses)
     assert built == EXPECTED[variant]
     assert set(losses) == {"ner", *(f"ner_{name}" for name in network.losses)}
 
     texts = ["林晓舟昨天从广州飞往沈阳，" * 3, "他是杭州人。", "顾"]
-    before, after = nlp.get_pipe("ner").tagger, loaded.get_pipe("ner").tagger
-    alone = before.lattice(before.folding(texts[1:2])).emissions
-    assert after.lattice(after.folding(texts)).emissions[39:45] == pytest.approx(alone, abs=1e-4)
+    before, after = nlp.get_pipe("ner").predictor, loaded.get_pipe("ner").predictor
+    alone = before.lattice(before.model.folding(texts[1:2])).emissions
+    assert after.lattice(after.model.folding(texts)).emissions[39:45] == pytest.approx(alone, abs=1e-4)
 
 
 def test_bigcnn_has_the_papers_sizes_and_recipe(toy):
     resources = {key: value for key, value in toy.overrides["bigcnn"].items() if key.startswith("paths")}
     nlp = toy.build("bigcnn", resources)
-    network = nlp.get_pipe("ner").tagger.network
+    network = nlp.get_pipe("ner").shim.trainable.network
     assert {name: e.width for name, e in network.embeddings.items()} == {
         "characters": 80,
         "glyphs": 20,
@@ -80,7 +78,7 @@ def test_bigcnn_has_the_papers_sizes_and_recipe(toy):
     optimizer, shim = nlp.create_optimizer(), nlp.get_pipe("ner").shim
     shim.epoch = 4
     nlp.update(toy.to_examples(nlp, toy.invent(2)), sgd=optimizer)
-    (group,) = optimizer.state(shim.id)["torch"][0]["param_groups"]
+    (group,) = optimizer.state(shim)["torch"][0]["param_groups"]
     assert (group["lr"], group["momentum"]) == (pytest.approx(0.02 / 1.2), 0.9)
 
 
@@ -88,7 +86,9 @@ def test_bigcnn_has_the_papers_sizes_and_recipe(toy):
 def test_bert_moves_at_its_own_rate_or_not_at_all(toy, frozen):
     overrides = {f"{MODEL}.features.bert.frozen": frozen, "training.optimizer.warmup_steps": 0}
     nlp = toy.build("mcl_bert", toy.overrides["mcl_bert"] | overrides)
-    weight = nlp.get_pipe("ner").tagger.network.embeddings["bert"].transformer.embeddings.LayerNorm.bias
+    weight = (
+        nlp.get_pipe("ner").shim.trainable.network.embeddings["bert"].transformer.embeddings.LayerNorm.bias
+    )
     before = weight.detach().clone()
     nlp.update(toy.to_examples(nlp, toy.invent(4)))
     assert (weight - before).abs().max().item() == pytest.approx(0 if frozen else 3e-5, rel=0.01)
@@ -102,7 +102,7 @@ def test_the_contrastive_losses_work_with_bigcnn_and_a_projected_lexicon(toy):
     }
     nlp = toy.build("mcl", toy.overrides["mcl"] | overrides)
     losses = nlp.update(toy.to_examples(nlp, toy.invent(4)))
-    assert nlp.get_pipe("ner").tagger.network.encoder.output_width == 2 * (12 + 6)
+    assert nlp.get_pipe("ner").shim.trainable.network.encoder.output_width == 2 * (12 + 6)
     assert losses["ner_ccl"] == 0 < losses["ner_bcl"]
 
 
@@ -147,14 +147,14 @@ def test_overrides_that_name_nothing_are_refused():
 def test_accurates_first_layer_starts_out_computing_what_the_ready_pipeline_does(toy):
     states = []
     for tagger in (
-        spacy_bigcnn.load().get_pipe("ner").tagger,
-        toy.build("accurate", toy.overrides["accurate"]).get_pipe("ner").tagger,
+        spacy_bigcnn.load().get_pipe("ner").shim.trainable,
+        toy.build("accurate", toy.overrides["accurate"]).get_pipe("ner").shim.trainable,
     ):
         network, texts = tagger.network.eval(), tagger.folding(["林晓舟到了"])
         for lstm in (network.encoder.forwards[0], network.encoder.backwards[0]):
             lstm.register_forward_hook(lambda _, __, output: states.append(output[0]))
-        inputs = {name: feature(texts, training=False) for name, feature in tagger.features.items()}
-        network(to_tensors(inputs, network.device), Layout(texts.lengths, network.device))
+        inputs = {name: feature(texts) for name, feature in tagger.architecture.features.items()}
+        network(inputs, texts.lengths)
     small, large = torch.cat(states[:2]), torch.cat(states[2:])
     assert large.shape[2] > small.shape[2]
     torch.testing.assert_close(large[:, :, : small.shape[2]], small)
@@ -163,8 +163,8 @@ def test_accurates_first_layer_starts_out_computing_what_the_ready_pipeline_does
 @pytest.mark.parametrize("preset", ["fast", "accurate", "bigcnn", "mcl", "bigcnn_bert", "mcl_bert"])
 def test_each_preset_teaches_as_it_ships_on_a_cpu_with_bfloat16(toy, preset, monkeypatch):
     nlp = toy.build(preset, toy.overrides[preset])
-    monkeypatch.setattr("spacy_bigcnn.tagger._has_bfloat16", lambda device: True)
+    monkeypatch.setattr("spacy_bigcnn.nn.basics._has_bfloat16", lambda device: True)
     monkeypatch.setattr("torch.backends.mkldnn.enabled", False)  # oneDNN would ask the real CPU.
-    assert nlp.get_pipe("ner").tagger.mixed_precision
+    assert nlp.get_pipe("ner").shim.architecture.mixed_precision
     (spans,) = Teacher(nlp, {}, ["PER", "LOC", "ORG"])(["林晓舟到了"])
     assert spans and all(0 < probability <= 1 for probability in spans.values())

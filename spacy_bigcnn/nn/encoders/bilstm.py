@@ -1,6 +1,7 @@
 import torch
 from torch import Tensor, nn
 
+from ..basics import run_lstm
 from ..layout import Layout
 from . import Encoder
 
@@ -19,7 +20,7 @@ class BiLSTM(Encoder):
     def forward(self, x: Tensor, layout: Layout) -> Tensor:
         for lstms in zip(self.forwards, self.backwards):
             states = [
-                layout.unpad(lstm(layout.pad(x, backward=backward))[0], backward=backward)
+                layout.unpad(run_lstm(lstm, layout.pad(x, backward=backward)), backward=backward)
                 for lstm, backward in zip(lstms, (False, True))
             ]
             x = torch.cat(states, dim=1)

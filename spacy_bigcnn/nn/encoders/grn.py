@@ -1,3 +1,4 @@
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -6,6 +7,8 @@ from ..layout import Layout
 from . import Encoder
 from .bigcnn import CENTRED
 from .convolutions import Convolutions
+
+_MOST_GATES = {"cpu": 2**22, "cuda": 2**27}  # computed at once
 
 
 class GRN(Encoder):
@@ -24,10 +27,15 @@ class GRN(Encoder):
 
     def forward(self, x: Tensor, layout: Layout) -> Tensor:
         context = torch.stack(self.convolutions(x, layout)).amax(dim=0).tanh()
-        lengths = layout.lengths.tolist()
+        own, other = self.relation(context).chunk(2, dim=1)
+        texts, others = (layout.pad(each).transpose(0, 1) for each in (context, other))
+        # The gates are (chars, length, width), too large for a whole batch. Padding has a context of zero.
+        ends = np.cumsum(layout.lengths)
+        step = max(_MOST_GATES[x.device.type] // (layout.longest * context.shape[1]), 1)
         related = []
-        # A text at a time: the (length, length, width) gates of a padded batch would not fit in memory.
-        for text, relation in zip(context.split(lengths), self.relation(context).split(lengths)):
-            own, other = relation.chunk(2, dim=1)
-            related.append((torch.sigmoid(own[:, None] + other) * text).mean(dim=1))
-        return torch.cat(related).tanh()
+        for start in range(0, len(x), step):
+            first, last = np.searchsorted(ends, [start, start + step - 1], side="right")
+            length, which = layout.lengths[first : last + 1].max(), layout.text[start : start + step]
+            gates = torch.sigmoid(own[start : start + step, None] + others[:, :length].index_select(0, which))
+            related.append((gates * texts[:, :length].index_select(0, which)).sum(dim=1))
+        return (torch.cat(related) / (layout.before + layout.after + 1)[:, None]).tanh()

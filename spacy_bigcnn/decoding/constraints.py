@@ -1,0 +1,84 @@
+"""Everything that limits decoding, expressed in one mask: `allowed[character, tag]`."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..jit import kernel
+from ..tags import BEGIN, END, INSIDE, OUTSIDE, SINGLE, TAGS_PER_LABEL, Entity
+from ..text.folding import LINE_BREAK, SPACE
+from ..text.texts import Texts
+
+ANY_LABEL = -1
+
+
+class Constraints(NamedTuple):
+    """What is settled about a text before it is tagged."""
+
+    entities: Sequence[Entity] = ()  # one without a label is a stretch that holds no entity
+    token_starts: np.ndarray | None = None  # if given, the only places where an entity may start
+    token_ends: np.ndarray | None = None
+
+
+def build_mask(texts: Texts, labels: Sequence[str], given: Mapping[int, Constraints]) -> np.ndarray:
+    allowed = _off_whitespace(texts.codes, 1 + TAGS_PER_LABEL * len(labels))
+    for n, (entities, starts, ends) in given.items():
+        own = allowed[texts.offsets[n] : texts.offsets[n + 1]]
+        if starts is not None and ends is not None:
+            forbid_start(own, np.setdiff1d(np.arange(len(own)), starts))
+            forbid_end(own, np.setdiff1d(np.arange(len(own)), ends - 1))
+        for start, end, label in entities:
+            own[start:end] = bool(label)
+            own[start:end, OUTSIDE] = True
+            if label:
+                bind(own, np.array([[start, end, label_index(label, labels)]]))
+    return allowed
+
+
+def label_index(label: str, labels: Sequence[str]) -> int:
+    return labels.index(label) if label in labels else ANY_LABEL
+
+
+def forbid_start(allowed: np.ndarray, rows: np.ndarray) -> None:
+    allowed[rows, BEGIN::TAGS_PER_LABEL] = allowed[rows, SINGLE::TAGS_PER_LABEL] = False
+
+
+def forbid_end(allowed: np.ndarray, rows: np.ndarray) -> None:
+    allowed[rows, END::TAGS_PER_LABEL] = allowed[rows, SINGLE::TAGS_PER_LABEL] = False
+
+
+@kernel
+def _off_whitespace(codes: np.ndarray, n_tags: int) -> np.ndarray:
+    allowed = np.ones((len(codes), n_tags), np.bool_)
+    for i in range(len(codes)):
+        if codes[i] == SPACE or codes[i] == LINE_BREAK:
+            for tag in range(1, n_tags):
+                allowed[i, tag] = tag % TAGS_PER_LABEL == INSIDE
+    return allowed
+
+
+@kernel
+def _role(i: int, start: int, end: int) -> int:
+    if i == start:
+        return SINGLE if end == start + 1 else BEGIN
+    return END if i == end - 1 else INSIDE
+
+
+@kernel
+def bind(allowed: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Force each (start, end, label index) in turn, unless it overlaps a forced span or the mask
+    rules it out. Returns which were forced."""
+    bound = np.ones(len(spans), np.bool_)
+    for n in range(len(spans)):
+        start, end, label = spans[n, 0], spans[n, 1], spans[n, 2]
+        for i in range(start, end):
+            bound[n] &= allowed[i, OUTSIDE] and allowed[i, _role(i, start, end)]
+        if bound[n]:
+            for i in range(start, end):
+                for tag in range(allowed.shape[1]):
+                    allowed[i, tag] = False
+                for other in range(allowed.shape[1] // TAGS_PER_LABEL):
+                    if label in (other, ANY_LABEL):
+                        allowed[i, other * TAGS_PER_LABEL + _role(i, start, end)] = True
+    return bound

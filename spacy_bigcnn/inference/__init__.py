@@ -1,1 +1,0 @@
-"""From folded text to entities: windows, the runtimes, constraints and decoding."""

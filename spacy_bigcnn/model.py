@@ -1,0 +1,86 @@
+"""A model as plain data: what the config says, and what training has made of it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from .features.base import Feature
+from .specs import ModuleSpec
+from .tags import count_tags
+from .text.folding import Folding
+
+Weights = Mapping[str, np.ndarray]
+
+TAG_WEIGHTS = {  # Those that have an entry for each tag, with the axes that run over the tags.
+    "output.weight": (0,),
+    "output.bias": (0,),
+    "crf.start_transitions": (0,),
+    "crf.transitions": (0, 1),
+    "crf.end_transitions": (0,),
+}
+# A new label starts out all but impossible, so that adding it changes no prediction.
+_NEW_TAG_BIAS = -10.0
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The `[components.ner.model]` block. docs/config.md describes each field."""
+
+    features: Mapping[str, Feature]
+    encoder: ModuleSpec
+    losses: Mapping[str, ModuleSpec] = field(default_factory=dict)
+    width: int | None = None
+    window: int = 256
+    mixed_precision: bool = False
+    int8: bool = True
+
+    def inherited_features(self, start: "Model | None") -> set[str]:
+        """The names of the features that a model started from `start` takes over from it."""
+        theirs = start.architecture.features if start else {}
+        return {name for name, feature in self.features.items() if type(theirs.get(name)) is type(feature)}
+
+    def resources_needed(self, start: "Model | None" = None) -> set[str]:
+        """The settings of `[initialize.components.ner]` that fitting reads, with that `start`."""
+        inherited = self.inherited_features(start)
+        return {need for name, f in self.features.items() if name not in inherited for need in f.resources}
+
+    def with_new_features(self) -> "Architecture":
+        """A copy to fit or load features into, so that models made from this one stay as they are."""
+        return replace(self, features={name: replace(f) for name, f in self.features.items()})
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that a saved pipeline holds, but for the user's dictionary. It never changes.
+
+    :param architecture: With its features fitted.
+    :param labels: In the order of their tags.
+    :param folding: What the text goes through before the features read it.
+    :param weights: The network's, by the names of its torch parameters.
+    :param temperature: What all scores are divided by, to calibrate the probabilities.
+    """
+
+    architecture: Architecture
+    labels: tuple[str, ...]
+    folding: Folding
+    weights: Weights
+    temperature: float = 1.0
+
+    def with_labels(self, new: Iterable[str]) -> "Model":
+        """This model with more labels, which it does not predict until it is trained."""
+        labels = (*self.labels, *new)
+        return replace(self, labels=labels, weights={**self.weights, **grow_tags(self.weights, len(labels))})
+
+
+def grow_tags(weights: Weights, n_labels: int) -> dict[str, np.ndarray]:
+    """The `TAG_WEIGHTS` of `weights`, with tags added at the end for `n_labels` in all."""
+    added = count_tags(n_labels) - len(weights["output.bias"])
+    return {
+        name: np.pad(
+            weights[name],
+            [(0, added * (axis in axes)) for axis in range(weights[name].ndim)],
+            constant_values=_NEW_TAG_BIAS if name == "output.bias" else 0,
+        )
+        for name, axes in TAG_WEIGHTS.items()
+    }

@@ -1,0 +1,144 @@
+"""The model that learns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..crf.lattice import Posterior
+from ..features.base import Resources
+from ..model import Architecture, Model
+from ..predictor import Predictor
+from ..samples import Sample
+from ..text.folding import Folding, standard_folding
+from ..text.texts import Texts
+from ..text.windows import Windows
+from .basics import autocast, to_device
+from .glyphs import GlyphEmbedding
+from .inheriting import inherit
+from .network import Network
+
+
+class Trainable:
+    """A torch network with its labels and features. `to_model` gives what it has learned so far.
+
+    :param architecture: With its features fitted.
+    :param labels: In the order of their tags.
+    :param folding: What the text goes through before the features read it.
+    :param device: The torch device to train on.
+    """
+
+    def __init__(
+        self, architecture: Architecture, labels: Sequence[str], folding: Folding, device: str
+    ) -> None:
+        self.architecture, self.labels, self.folding = architecture, tuple(labels), folding
+        self.network = Network(architecture, len(labels)).to(device)
+        self._temperature = 1.0
+        self._predecessor: Predictor | None = None
+
+    @classmethod
+    def fit(
+        cls,
+        architecture: Architecture,
+        labels: Sequence[str],
+        texts: Sequence[str],
+        resources: Resources,
+        *,
+        start: Model | None,
+        device: str,
+    ) -> "Trainable":
+        """An untrained model, with its features fitted to the training `texts`.
+
+        :param resources: Pretrained vectors and the like, for the features.
+        :param start: A model to take features of the same name from, and all weights but its labels'.
+        """
+        architecture = architecture.with_new_features()
+        folding = start.folding if start else standard_folding()
+        folded = folding(texts)
+        windows = Windows.plan(folded, architecture.window).read(folded)
+        inherited = architecture.inherited_features(start)
+        weights: dict[str, np.ndarray] = {}
+        for name, feature in architecture.features.items():
+            if start and name in inherited:
+                feature.inherit(start.architecture.features[name], windows)
+            else:
+                drawn = feature.fit(windows, folding, resources, _numpy_generator())
+                weights |= {f"embeddings.{name}.{key}": array for key, array in drawn.items()}
+        trainable = cls(architecture, labels, folding, "cpu")
+        network = trainable.network
+        network.set_weights(weights)
+        for name, embedding in network.embeddings.items():
+            if isinstance(embedding, GlyphEmbedding) and name not in inherited:
+                embedding.standardize(*map(torch.from_numpy, architecture.features[name](windows)))
+        if start:
+            inherit(network, Network.from_model(start, "cpu"))
+        network.to(device)
+        return trainable
+
+    @classmethod
+    def from_predictor(cls, predictor: Predictor) -> "Trainable":
+        """Go on from a trained model. It supplies the labels that a sample was not annotated for."""
+        model = predictor.model
+        trainable = cls(model.architecture, model.labels, model.folding, predictor.device)
+        trainable.network.set_weights(model.weights)
+        trainable._temperature = model.temperature
+        trainable._predecessor = predictor
+        return trainable
+
+    def to_model(self, replacements: Mapping[str, Any] | None = None) -> Model:
+        """A copy of the weights as they are now, or of `replacements` for some, such as their averages."""
+        weights = {}
+        for name, parameter in self.network.named_parameters():
+            value = torch.as_tensor((replacements or {}).get(name, parameter)).detach().view_as(parameter)
+            # A frozen table may be large, and never changes.
+            weights[name] = value.to("cpu", copy=parameter.requires_grad).numpy()
+        return Model(self.architecture, self.labels, self.folding, weights, self._temperature)
+
+    def parameters(self) -> dict[str, nn.Parameter]:
+        """Those that are trained, by name."""
+        return {name: p for name, p in self.network.named_parameters() if p.requires_grad}
+
+    def set_labels(self, labels: Sequence[str]) -> None:
+        """Call the present labels by the first of `labels`, and add the rest."""
+        if len(labels) > len(self.labels):
+            self.network.grow(len(labels))
+        self.labels = tuple(labels)
+
+    def loss(self, samples: Sequence[Sample], *, drop: float = 0) -> dict[str, Tensor]:
+        """The CRF's loss and each contrastive one, summed over the `samples`, at the dropout rate `drop`."""
+        texts = self.folding([sample.text for sample in samples])
+        windows = Windows.plan(texts, self.architecture.window)
+        read, rng = windows.read(texts), _numpy_generator()
+        inputs = {name: feature(read, rng) for name, feature in self.architecture.features.items()}
+        if not self.network.training:
+            self.network.train()
+        with autocast(self.network.device, enabled=self.architecture.mixed_precision):
+            emissions, losses = self.network(inputs, read.lengths, drop=drop, codes=read.codes)
+        if len(read.codes) > len(texts.codes):
+            emissions = emissions[to_device(windows.kept_rows(), self.network.device)]
+        allowed = np.concatenate([sample.allowed(self.labels) for sample in samples])
+        teacher = self._teacher(samples, texts, allowed)
+        return {"crf": self.network.crf.loss(emissions, allowed, texts.offsets, teacher), **losses}
+
+    def _teacher(self, samples: Sequence[Sample], texts: Texts, allowed: np.ndarray) -> np.ndarray | None:
+        """(chars, tags): soft targets, with zeros for the samples that have none."""
+        partial = [sample.annotated is not None and self._predecessor is not None for sample in samples]
+        if not any(partial) and all(sample.soft is None for sample in samples):
+            return None
+        teacher = np.concatenate([sample.tag_probabilities(self.labels) for sample in samples])
+        if self._predecessor and any(partial):
+            old = self._predecessor.model
+            if len(old.labels) < len(self.labels) or old.temperature != 1:
+                grown = replace(old.with_labels(self.labels[len(old.labels) :]), temperature=1.0)
+                self._predecessor = Predictor(grown, self._predecessor.device)
+            rows = np.repeat(partial, texts.lengths)
+            teacher[rows] = Posterior(self._predecessor.lattice(texts)._replace(allowed=allowed)).tags[rows]
+        return teacher
+
+
+def _numpy_generator() -> np.random.Generator:
+    """Seeded from torch's generator, so that a checkpoint has only that one to save."""
+    return np.random.default_rng(int(torch.randint(2**62, ())))

@@ -1,0 +1,1 @@
+"""Networks compiled with numba, for tagging on a CPU without torch."""

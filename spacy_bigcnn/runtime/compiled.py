@@ -1,0 +1,159 @@
+"""Runs a network of embedding tables and a BiLSTM on the CPU, in 8 bits and without torch.
+
+Torch's overhead for one call is more than such a network needs for a whole sentence.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..errors import MismatchedWeights
+from ..jit import kernel
+from ..model import Architecture, Model, Weights
+from ..specs import ModuleSpec
+from ..tags import count_tags
+from ..text.texts import Texts
+from .lstm import run_lstm
+from .matmul import (
+    BLOCK_ROWS,
+    QuantizedLinear,
+    QuantizedRows,
+    empty_rows,
+    multiply,
+    quantize_rows,
+    quantized_linear,
+)
+
+_LSTM_GATES = 4
+
+
+class CompiledNetwork:
+    """What `nn.network.Network` computes, but for rounding.
+
+    :param model: One whose architecture this class `supports`.
+    """
+
+    @staticmethod
+    def supports(architecture: Architecture) -> bool:
+        """Whether a model of this `architecture` can tag without torch."""
+        is_tables = all(f.gives_bags and not f.projected_width() for f in architecture.features.values())
+        return architecture.int8 and architecture.encoder.kind == "BiLSTM" and is_tables
+
+    def __init__(self, model: Model) -> None:
+        architecture, weights = model.architecture, _CheckedWeights(model.weights)
+        self._features = list(architecture.features.values())
+        specs = {name: feature.embedding() for name, feature in architecture.features.items()}
+        self._tables = tuple(weights.table(f"embeddings.{name}", spec) for name, spec in specs.items())
+        widths = [spec.settings["width"] * spec.settings.get("sets", 1) for spec in specs.values()]
+        self._columns = np.cumsum([0, *widths])
+        self._input_width = architecture.width or sum(widths)
+        self._narrowing = None
+        if self._input_width != sum(widths):
+            self._narrowing = QuantizedLinear.pack(
+                *weights.linear("narrowing", sum(widths), self._input_width)
+            )
+        width, depth = (architecture.encoder.settings[name] for name in ("width", "depth"))
+        self._layers = [
+            [weights.lstm(f"encoder.{direction}.{n}", size, width) for direction in ("forwards", "backwards")]
+            for n, size in enumerate([self._input_width, *[2 * width] * (depth - 1)])
+        ]
+        self._width, self._n_tags = 2 * width, count_tags(len(model.labels))
+        self._output = QuantizedLinear.pack(*weights.linear("output", self._width, self._n_tags))
+        weights.check_all_taken()
+
+    def __call__(self, batches: Iterable[Texts]) -> Iterable[np.ndarray]:
+        """The emissions (chars, tags) of each batch of folded texts, which come longest first."""
+        return map(self._run, batches)
+
+    def _run(self, texts: Texts) -> np.ndarray:
+        bags, offsets = tuple(tuple(feature(texts)) for feature in self._features), texts.offsets
+        x = _embed(offsets[-1], self._tables, bags, self._columns, self._narrowing, self._input_width)
+        hidden = np.empty((offsets[-1], self._width), np.float32)
+        for depth, (forward, backward) in enumerate(self._layers):
+            if depth:
+                x = empty_rows(len(hidden), self._width)
+                quantize_rows(hidden, len(hidden), self._width, x, 0)
+            run_lstm(hidden, *x, offsets, *forward, False)
+            run_lstm(hidden, *x, offsets, *backward, True)
+        return quantized_linear(hidden, self._width, self._output)[:, : self._n_tags].copy()
+
+
+class _CheckedWeights:
+    """Hands out weights by their torch names. The kernels check no bounds, so every shape is checked here."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._left = dict(weights)
+
+    def take(self, name: str, *shape: int) -> np.ndarray:
+        weight = self._left.pop(name, None)
+        if weight is None or weight.shape != shape:
+            raise MismatchedWeights(name)
+        return weight.astype(np.float32, copy=False)
+
+    def linear(self, name: str, input_width: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+        return self.take(f"{name}.weight", width, input_width), self.take(f"{name}.bias", width)
+
+    def table(self, name: str, spec: ModuleSpec) -> np.ndarray:
+        width = spec.settings["width"]
+        table = self.take(f"{name}.weight", spec.settings["rows"], width)
+        if spec.kind == "MlpEmbedding":  # It sees one row at a time, so it can be applied beforehand.
+            weight, bias = self.linear(f"{name}.mlp.1", width, width)
+            return (np.maximum(table, 0, dtype=np.float64) @ weight.T + bias).astype(np.float32)
+        return table
+
+    def lstm(self, name: str, input_width: int, width: int) -> tuple[QuantizedLinear, QuantizedLinear]:
+        gates = _LSTM_GATES * width
+        bias = self.take(f"{name}.bias_ih_l0", gates) + self.take(f"{name}.bias_hh_l0", gates)
+        return (
+            QuantizedLinear.pack(self.take(f"{name}.weight_ih_l0", gates, input_width), bias),
+            QuantizedLinear.pack(self.take(f"{name}.weight_hh_l0", gates, width)),
+        )
+
+    def check_all_taken(self) -> None:
+        if left := [name for name in self._left if not name.startswith(("crf.", "losses."))]:
+            raise MismatchedWeights(left[0])
+
+
+@kernel
+def _embed(
+    n_chars: int,
+    tables: tuple,
+    bags: tuple,
+    columns: np.ndarray,
+    narrowing: QuantizedLinear | None,
+    width: int,
+) -> QuantizedRows:
+    """The encoder's input."""
+    x = empty_rows(n_chars, width)
+    block = min(BLOCK_ROWS, n_chars)
+    pooled, rounded = np.empty((block, columns[-1]), np.float32), empty_rows(block, columns[-1])
+    if narrowing is not None:
+        narrowed = np.empty((block, len(narrowing.bias)), np.float32)
+    for top in range(0, n_chars, BLOCK_ROWS):
+        n_rows = min(BLOCK_ROWS, n_chars - top)
+        pooled.fill(0)
+        for n in range(len(tables)):
+            _pool(pooled, top, n_rows, columns[n], columns[n + 1], tables[n], bags[n])
+        if narrowing is None:
+            quantize_rows(pooled, n_rows, width, x, top)
+        else:
+            quantize_rows(pooled, n_rows, columns[-1], rounded, 0)
+            multiply(rounded, n_rows, narrowing, narrowed, 0, False)
+            quantize_rows(narrowed, n_rows, width, x, top)
+    return x
+
+
+@kernel
+def _pool(x: np.ndarray, top: int, n_rows: int, start: int, end: int, table: np.ndarray, bags: tuple) -> None:
+    """Add the bags of `n_rows` characters from `top` on to `x[:, start:end]`."""
+    rows, offsets, weights = bags
+    width = table.shape[1]
+    sets = (end - start) // width
+    for i in range(n_rows):
+        for place in range(sets):
+            # Unsigned, or numba's check for negative indices would stop the loop being vectorised.
+            left, bag = np.uint64(start + place * width), (top + i) * sets + place
+            for entry in range(offsets[bag], offsets[bag + 1]):
+                row, weight = rows[entry], weights[entry]
+                for j in range(width):
+                    x[i, left + np.uint64(j)] += weight * table[row, j]

@@ -1,0 +1,96 @@
+"""One direction of an LSTM layer, compiled."""
+
+import numpy as np
+
+from ..jit import kernel
+from .matmul import BLOCK_ROWS, TILE_ROWS, QuantizedLinear, empty_rows, multiply, quantize_rows
+
+_BATCH_TEXTS = 2 * TILE_ROWS  # texts that take their steps together
+_F = np.float32
+
+
+@kernel
+def run_lstm(
+    hidden: np.ndarray,
+    values: np.ndarray,
+    scales: np.ndarray,
+    offsets: np.ndarray,
+    from_input: QuantizedLinear,
+    from_state: QuantizedLinear,
+    backward: bool,
+) -> None:
+    """Fill one direction's half of `hidden`, from rounded inputs. Texts come longest first."""
+    width = hidden.shape[1] // 2
+    left = np.uint64(width if backward else 0)
+    rows, counts = np.empty(BLOCK_ROWS, np.uint64), np.empty(BLOCK_ROWS, np.int64)
+    inputs, rounded = empty_rows(BLOCK_ROWS, values.shape[1]), empty_rows(_BATCH_TEXTS, width)
+    gates = np.empty((BLOCK_ROWS, len(from_input.bias)), np.float32)
+    state, cell = np.empty((_BATCH_TEXTS, width), np.float32), np.empty((_BATCH_TEXTS, width), np.float32)
+    for first in range(0, len(offsets) - 1, _BATCH_TEXTS):
+        texts = offsets[first : first + _BATCH_TEXTS + 1]
+        cell.fill(0)
+        step = 0
+        while step < texts[1] - texts[0]:
+            # The inputs' part of the gates needs no state, so it is one product for several steps.
+            n_steps, n_rows = _plan_steps(texts, step, backward, rows, counts)
+            for n in range(n_rows):
+                inputs.scales[n] = scales[rows[n]]
+                for j in range(values.shape[1]):
+                    inputs.values[n, j] = values[rows[n], j]
+            multiply(inputs, n_rows, from_input, gates, 0, False)
+            top = 0
+            for active in counts[:n_steps]:
+                if step:
+                    quantize_rows(state, active, width, rounded, 0)
+                    multiply(rounded, active, from_state, gates, top, True)
+                _apply_gates(gates, top, active, cell, state)
+                for n in range(active):
+                    row = rows[top + n]
+                    for j in range(width):
+                        hidden[row, left + np.uint64(j)] = state[n, j]
+                top, step = top + active, step + 1
+
+
+@kernel
+def _plan_steps(
+    offsets: np.ndarray, first: int, backward: bool, rows: np.ndarray, counts: np.ndarray
+) -> tuple[int, int]:
+    """List the characters of as many steps from `first` on as `rows` has room for, and how many each has."""
+    step, n_rows = first, 0
+    while step < offsets[1] - offsets[0] and n_rows + len(offsets) - 1 <= len(rows):
+        active = 0
+        while active < len(offsets) - 1 and step < offsets[active + 1] - offsets[active]:
+            rows[n_rows + active] = offsets[active + 1] - 1 - step if backward else offsets[active] + step
+            active += 1
+        counts[step - first] = active
+        step, n_rows = step + 1, n_rows + active
+    return step - first, n_rows
+
+
+@kernel
+def _apply_gates(gates: np.ndarray, top: int, n_rows: int, cell: np.ndarray, state: np.ndarray) -> None:
+    width = cell.shape[1]
+    for n in range(n_rows):
+        i = np.uint64(top + n)
+        for j in range(width):
+            taken = _sigmoid(gates[i, j]) * _tanh(gates[i, 2 * width + j])
+            cell[n, j] = _sigmoid(gates[i, width + j]) * cell[n, j] + taken
+    for n in range(n_rows):
+        i = np.uint64(top + n)
+        for j in range(width):
+            state[n, j] = _sigmoid(gates[i, 3 * width + j]) * _tanh(cell[n, j])
+
+
+@kernel
+def _tanh(x: np.float32) -> np.float32:
+    """Lambert's continued fraction, within 1e-4 of the true value. Unlike libm's, it can be vectorised."""
+    x = min(max(x, _F(-4.97)), _F(4.97))
+    square = x * x
+    above = ((square + _F(378)) * square + _F(17325)) * square + _F(135135)
+    below = ((_F(28) * square + _F(3150)) * square + _F(62370)) * square + _F(135135)
+    return x * above / below
+
+
+@kernel
+def _sigmoid(x: np.float32) -> np.float32:
+    return _F(0.5) + _F(0.5) * _tanh(_F(0.5) * x)

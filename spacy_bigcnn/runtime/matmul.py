@@ -1,0 +1,187 @@
+"""A matrix product in 8 bits that compiled code can call on a handful of rows.
+
+An LSTM step multiplies a few rows, where calling a library costs more than the arithmetic. Each row
+of the input and each column of the weights has a scale of its own, and the sums are integers, so a
+text's result is the same to the bit in any batch.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic
+
+from ..jit import kernel
+
+_CPU = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+_LANES = 16 if "+avx512bw" in _CPU else 8  # sums in a vector register
+
+# VNNI multiplies four bytes a lane, one side unsigned. Other CPUs multiply two 16-bit numbers.
+_VNNI = "+avx512vnni" in _CPU or "+avxvnni" in _CPU
+_INPUT, _WEIGHT, _ZERO, _GROUP = (np.uint8, np.int8, 128, 4) if _VNNI else (np.int16, np.int16, 0, 2)
+
+# A tile of sums fills the vector registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
+TILE_ROWS = 6
+_PANEL = 64 if _LANES == 16 else 16
+BLOCK_ROWS = 16 * TILE_ROWS  # as many as stay in cache from one step of the work to the next
+
+
+class QuantizedRows(NamedTuple):
+    """Row `n` stands for `(values[n] - _ZERO) * scales[n]`."""
+
+    values: np.ndarray
+    scales: np.ndarray
+
+
+class QuantizedLinear(NamedTuple):
+    """`x @ weight.T + bias`, with zero columns added up to a whole number of panels."""
+
+    panels: np.ndarray  # (panels, groups of inputs, _PANEL), a group in each 32-bit word
+    corrections: np.ndarray  # what undoes _ZERO in each column's sum
+    scales: np.ndarray
+    bias: np.ndarray
+
+    @classmethod
+    def pack(cls, weight: np.ndarray, bias: np.ndarray | None = None) -> "QuantizedLinear":
+        extra = -len(weight) % _PANEL
+        padded = np.pad(weight, ((0, extra), (0, -weight.shape[1] % _GROUP)))
+        scales = np.maximum(np.abs(padded).max(axis=1), np.float32(1e-20)) / np.float32(127)
+        values = np.rint(padded / scales[:, None]).astype(_WEIGHT)
+        panels = values.view(np.int32).reshape(len(values) // _PANEL, _PANEL, -1).transpose(0, 2, 1)
+        # Aligned to a cache line, or every vector load would straddle two.
+        memory = np.empty(panels.size + 16, np.int32)
+        aligned = memory[-memory.ctypes.data % 64 // 4 :][: panels.size].reshape(panels.shape)
+        aligned[:] = panels
+        shifts = np.zeros_like(scales) if bias is None else np.pad(bias, (0, extra))
+        return cls(aligned, -_ZERO * values.sum(axis=1, dtype=np.int32), scales, shifts)
+
+
+@kernel
+def empty_rows(n_rows: int, width: int) -> QuantizedRows:
+    return QuantizedRows(np.empty((n_rows, width + -width % _GROUP), _INPUT), np.empty(n_rows, np.float32))
+
+
+@kernel
+def quantize_rows(x: np.ndarray, n_rows: int, width: int, into: QuantizedRows, first: int) -> None:
+    """Put `x[:n_rows, :width]` in the rows of `into` from `first` on."""
+    (values, scales), bits = into, x.view(np.int32)
+    for i in range(n_rows):
+        # Without their signs, floats are ordered as their bits are, and an integer maximum is vectorised.
+        peak = np.int32(0)
+        for j in range(width):
+            peak = max(peak, np.int32(bits[i, j] & 0x7FFFFFFF))
+        scales[first + i] = max(np.int32(peak).view(np.float32), np.float32(1e-20)) / np.float32(127)
+    for i in range(n_rows):
+        row, factor = np.uint64(first + i), np.float32(1) / scales[first + i]
+        for j in range(width):
+            values[row, j] = np.int32(np.rint(x[i, j] * factor)) + _ZERO
+
+
+_SUMS, _FLOATS = ir.VectorType(ir.IntType(32), _LANES), ir.VectorType(ir.FloatType(), _LANES)
+
+
+def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, _SUMS(list(lanes)))
+
+
+def _broadcast(builder: Any, scalar: Any) -> Any:
+    empty = ir.VectorType(scalar.type, _LANES)(ir.Undefined)
+    return _pick(builder, builder.insert_element(empty, scalar, ir.IntType(32)(0)), [0] * _LANES)
+
+
+def _add_dot_products(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
+    """In each lane, add the products of a group of inputs and weights."""
+    if _VNNI:
+        name = f"llvm.x86.avx512.vpdpbusd.{32 * _LANES}"
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_SUMS, [_SUMS] * 3), name)
+        return builder.call(function, [sums, inputs, weights])
+    narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * _LANES) for bits in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(side, narrow), wide) for side in (inputs, weights)))
+    even, odd = (_pick(builder, products, range(first, 2 * _LANES, 2)) for first in (0, 1))
+    return builder.add(sums, builder.add(even, odd))  # LLVM knows this pattern as one instruction.
+
+
+def _tile(n_rows: int) -> Any:
+    """The part of `multiply` for `n_rows` rows and one panel's columns, with the sums in registers."""
+
+    @intrinsic
+    def tile(typing: Any, out: Any, x: Any, layer: Any, adding: Any, top: Any, row: Any, panel: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            kinds = [signature.args[0], *signature.args[1], *signature.args[2]]
+            arrays = [arguments[0], *(a for n in (1, 2) for a in cgutils.unpack_tuple(builder, arguments[n]))]
+            out, values, row_scales, panels, corrections, scales, bias = (
+                (kind, context.make_array(kind)(context, builder, array))
+                for kind, array in zip(kinds, arrays)
+            )
+            adding, top, row, panel = arguments[3:]
+            index = context.get_value_type(types.intp)
+
+            def at(element: Any, array: Any, *indices: Any) -> Any:
+                address = cgutils.get_item_pointer(context, builder, array[0], array[1], indices)
+                return builder.bitcast(address, element.as_pointer())
+
+            def load(element: Any, array: Any, *indices: Any) -> Any:
+                return builder.load(at(element, array, *indices), align=4)
+
+            rows = [builder.add(row, index(n)) for n in range(n_rows)]
+            parts = [index(lane) for lane in range(0, _PANEL, _LANES)]
+            columns = [builder.add(builder.mul(panel, index(_PANEL)), part) for part in parts]
+            sums = [
+                [cgutils.alloca_once_value(builder, load(_SUMS, corrections, column)) for column in columns]
+                for _ in rows
+            ]
+            with cgutils.for_range(builder, builder.extract_value(panels[1].shape, 1)) as group:
+                weights = [load(_SUMS, panels, panel, group.index, part) for part in parts]
+                for i, totals in zip(rows, sums):
+                    word = load(ir.IntType(32), values, i, builder.mul(group.index, index(_GROUP)))
+                    inputs = _broadcast(builder, word)
+                    for total, part in zip(totals, weights):
+                        builder.store(_add_dot_products(builder, builder.load(total), inputs, part), total)
+            for i, totals in zip(rows, sums):
+                row_scale = _broadcast(builder, load(ir.FloatType(), row_scales, i))
+                for column, total in zip(columns, totals):
+                    target = at(_FLOATS, out, builder.add(top, i), column)
+                    base = builder.load(builder.select(adding, target, at(_FLOATS, bias, column)), align=4)
+                    product = builder.fmul(builder.sitofp(builder.load(total), _FLOATS), row_scale)
+                    product = builder.fmul(product, load(_FLOATS, scales, column))
+                    builder.store(builder.fadd(base, product), target, align=4)
+
+        return types.void(out, x, layer, types.boolean, types.intp, types.intp, types.intp), emit
+
+    return tile
+
+
+_full_tile, _half_tile, _one_row = _tile(TILE_ROWS), _tile(TILE_ROWS // 2), _tile(1)
+
+
+@kernel
+def multiply(
+    x: QuantizedRows, n_rows: int, layer: QuantizedLinear, out: np.ndarray, top: int, adding: bool
+) -> None:
+    """Put the layer's output for `x[:n_rows]` in the rows of `out` from `top` on. If `adding`, what
+    those rows hold takes the place of the bias."""
+    for panel in range(len(layer.panels)):
+        row = 0
+        while row + TILE_ROWS <= n_rows:
+            _full_tile(out, x, layer, adding, top, row, panel)
+            row += TILE_ROWS
+        if row + TILE_ROWS // 2 <= n_rows:
+            _half_tile(out, x, layer, adding, top, row, panel)
+            row += TILE_ROWS // 2
+        for last in range(row, n_rows):
+            _one_row(out, x, layer, adding, top, last, panel)
+
+
+@kernel
+def quantized_linear(x: np.ndarray, width: int, layer: QuantizedLinear) -> np.ndarray:
+    """The layer's output for `x[:, :width]`, with its added columns."""
+    out = np.empty((len(x), len(layer.bias)), np.float32)
+    rounded = empty_rows(BLOCK_ROWS, width)
+    for top in range(0, len(x), BLOCK_ROWS):
+        n_rows = min(BLOCK_ROWS, len(x) - top)
+        quantize_rows(x[top:], n_rows, width, rounded, 0)
+        multiply(rounded, n_rows, layer, out, top, False)
+    return out

@@ -1,0 +1,94 @@
+"""How a text is cut up for the encoder, in training and in tagging alike.
+
+Each line is read by itself. A line longer than the window is read a sentence at a time, and a
+sentence longer than the window in overlapping parts. The CRF always sees the whole text, so an
+entity may cross any cut.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..jit import kernel
+from ..samples import Sample
+from .folding import LINE_BREAK, Folding
+from .texts import Texts, ranges, to_offsets
+
+MARGIN = 32  # characters of context on each side of a cut inside a sentence
+
+_SENTENCE_ENDS = tuple(map(ord, "。!?"))
+_TRAILERS = _SENTENCE_ENDS + tuple(map(ord, "”’)》 "))
+
+
+class Windows(NamedTuple):
+    """The encoder reads `starts:ends`, and its output is used for `kept_starts:kept_ends`."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    kept_starts: np.ndarray
+    kept_ends: np.ndarray
+
+    @classmethod
+    def plan(cls, texts: Texts, size: int) -> "Windows":
+        return cls(*_plan(texts.codes, texts.offsets, size))
+
+    def select(self, which: np.ndarray) -> "Windows":
+        return Windows(*(column[which] for column in self))
+
+    def read(self, texts: Texts) -> Texts:
+        return texts.slices(self.starts, self.ends)
+
+    def kept_rows(self) -> np.ndarray:
+        """The rows to use, of the windows laid end to end."""
+        shift = to_offsets(self.ends - self.starts)[:-1] - self.starts
+        return ranges(self.kept_starts + shift, self.kept_ends + shift)
+
+    def batches(self, budget: int) -> list["Windows"]:
+        """Groups of about `budget` characters, longest windows first, so that little is padded."""
+        lengths = self.ends - self.starts
+        order = np.argsort(-lengths, kind="stable")
+        cuts = np.flatnonzero(np.diff((np.cumsum(lengths[order]) - 1) // budget)) + 1
+        return [self.select(group) for group in np.split(order, cuts) if len(group)]
+
+
+def split_sample(sample: Sample, folding: Folding, size: int) -> list[Sample]:
+    """A long sample as the pieces that an encoder with a window of `size` reads one by one anyway."""
+    if len(sample.text) <= 2 * size:
+        return [sample]
+    folded = folding([sample.text])
+    starts = Windows.plan(folded, size).kept_starts
+    # A line break stays with the line before it, so that the model learns what to do at one.
+    return sample.split(starts[folded.codes[starts] != LINE_BREAK])
+
+
+@kernel
+def _plan(codes: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
+    windows = np.empty((4, len(codes)), np.int64)
+    count = 0
+    for n in range(len(offsets) - 1):
+        start = offsets[n]
+        while start < offsets[n + 1]:
+            line_end = start + 1
+            while line_end < offsets[n + 1] and codes[start] != LINE_BREAK and codes[line_end] != LINE_BREAK:
+                line_end += 1
+            whole = line_end - start <= size
+            while start < line_end:
+                end = line_end if whole else _sentence_end(codes, start, line_end)
+                for kept in range(start, end, size):
+                    windows[0, count], windows[1, count] = (
+                        max(start, kept - MARGIN),
+                        min(end, kept + size + MARGIN),
+                    )
+                    windows[2, count], windows[3, count] = kept, min(end, kept + size)
+                    count += 1
+                start = end
+    return windows[:, :count]
+
+
+@kernel
+def _sentence_end(codes: np.ndarray, i: int, limit: int) -> int:
+    while i < limit and codes[i] not in _SENTENCE_ENDS:
+        i += 1
+    while i < limit and codes[i] in _TRAILERS:
+        i += 1
+    return i

@@ -1,0 +1,1 @@
+"""Training runs: the loop, its optimizer and schedules, presets, and distillation."""

@@ -1,0 +1,77 @@
+import io
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from pickle import UnpicklingError
+
+import torch
+from thinc.api import Optimizer
+
+from ..errors import InputError
+from ..files import replacing
+from ..pipeline.component import Recognizer
+from .optimizer import TorchOptimizer
+
+CHECKPOINT = "checkpoint.pt"
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    seconds: float = 0.0
+    best_step: int = 0
+    finished: bool = False
+    history: list[tuple[int, float, float]] = field(default_factory=list)  # epoch, seconds, dev score
+
+    def record(self, score: float, *, epoch: int) -> bool:
+        """Whether this evaluation is the best so far."""
+        is_best = all(score > earlier for *_, earlier in self.history)
+        self.history.append((epoch, self.seconds, score))
+        # A model that finds nothing yet has not stalled, so patience does not run out on it.
+        if is_best or max(earlier for *_, earlier in self.history) == 0:
+            self.best_step = self.steps
+        return is_best
+
+
+class Checkpoint:
+    """All that changes in training, so that a resumed run ends as an unbroken one would."""
+
+    def __init__(self, folder: Path, recognizer: Recognizer, optimizer: Optimizer) -> None:
+        if not isinstance(optimizer, TorchOptimizer):
+            raise InputError(
+                "`spacy-bigcnn train` needs spacy-bigcnn.Optimizer.v1; use `spacy train` for others."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        self.path = folder / CHECKPOINT
+        self._recognizer, self._optimizer = recognizer, optimizer
+
+    def save(self, progress: Progress) -> None:
+        ner = self._recognizer
+        state = {
+            "progress": asdict(progress),
+            "labels": ner.labels,
+            "weights": {name: parameter.data for name, parameter in ner.shim.trainable.parameters().items()},
+            "optimizer": self._optimizer.state(ner.shim),
+            "random": torch.get_rng_state(),
+            "cuda_random": None if ner.shim.device == "cpu" else torch.cuda.get_rng_state(ner.shim.device),
+        }
+        content = io.BytesIO()  # Writing to a file itself, torch reports a full disk as an internal error.
+        torch.save(state, content)
+        with replacing(self.path) as path:
+            path.write_bytes(content.getbuffer())
+
+    def restore(self) -> Progress:
+        if not self.path.exists():
+            return Progress()
+        try:
+            state = torch.load(self.path, map_location="cpu", weights_only=True)
+        except (RuntimeError, UnpicklingError, EOFError, OSError):
+            raise InputError(f"{self.path} is damaged, so this run cannot be resumed.") from None
+        ner = self._recognizer
+        for label in state["labels"]:
+            ner.add_label(label)
+        ner.shim.trainable.network.load_state_dict(state["weights"], strict=False)
+        self._optimizer.load(ner.shim, state["optimizer"])
+        torch.set_rng_state(state["random"])
+        if state["cuda_random"] is not None and ner.shim.device != "cpu":
+            torch.cuda.set_rng_state(state["cuda_random"], ner.shim.device)
+        return Progress(**state["progress"])
