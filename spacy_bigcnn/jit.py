@@ -7,17 +7,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import llvmlite
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+from numba.core.types import unliteral
 
 from .files import replacing
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Of fast math, only fused multiply-add: the kernels rely on infinities and on the order of sums.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
@@ -26,10 +26,37 @@ _ABOVE_KERNELS = {"bulk", "cli", "corpus", "evaluation", "nn", "pipeline", "trai
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile `function` on first use, unless an earlier process has."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    """Compile `function` on first use, unless an earlier process has.
+
+    It may not make arrays, so its caller hands it those to fill. numba would compile each kind of
+    allocation anew and count references to every array, which adds seconds to the first use.
+    """
+    return _cached(_dispatcher(function, _nrt=False), function)
+
+
+def allocating_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel that may make arrays and lists, for work that plain tagging does not need."""
+    return _cached(_dispatcher(function), function)
+
+
+def _cached(dispatcher: Any, function: Callable) -> Any:
     with suppress(RuntimeError):  # Neither the package's folder nor the user's cache is writable.
         dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel that only other kernels call, so that it needs no wrapper for Python."""
+    return _dispatcher(function, no_cpython_wrapper=True, _nrt=False)
+
+
+def _dispatcher(function: Callable, **options: Any) -> Any:
+    dispatcher = numba.njit(**_OPTIONS, **options, no_cfunc_wrapper=True, no_rewrites=True)(function)
+    # numba would compile the function again for each constant that a kernel passes to it.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, keywords: resolve(
+        tuple(map(unliteral, arguments)), keywords
+    )
     return dispatcher
 
 
@@ -40,6 +67,11 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable) -> None:
         super().__init__(function)
         self._cache_file = _CheckedFiles(Path(self.cache_path), f"{function.__module__}.{function.__name__}")
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all that it needs for compiling, which takes longer than the loading.
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # The next process compiles again.

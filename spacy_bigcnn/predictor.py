@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .crf.kernels import Transitions
 from .crf.lattice import Lattice
+from .crf.transitions import Transitions
 from .decoding.calibration import fit_temperature
 from .decoding.constraints import Constraints, build_mask
 from .decoding.decode import Prediction, decode
@@ -15,6 +15,7 @@ from .errors import require_training_extra
 from .model import Model
 from .runtime.compiled import CompiledNetwork
 from .samples import Sample
+from .text.folding import LINE_BREAK
 from .text.texts import Texts, ranges
 from .text.windows import Windows
 
@@ -84,10 +85,11 @@ class Predictor:
 
     def emissions(self, texts: Texts) -> np.ndarray:
         """(chars, tags): the network's score for each tag at each character of the folded `texts`."""
-        windows = Windows.plan(texts, self.model.architecture.window)
-        if len(windows.starts) == len(texts) == 1:
+        size = self.model.architecture.window
+        if len(texts) == 1 and 0 < len(texts.codes) <= size and LINE_BREAK not in texts.codes:
             (emissions,) = self._emit([texts])
         else:
+            windows = Windows.plan(texts, size)
             emissions = np.empty((len(texts.codes), len(self.model.weights["output.bias"])), np.float32)
             batches = windows.batches(batch_characters(self.device))
             for batch, result in zip(batches, self._emit(batch.read(texts) for batch in batches)):

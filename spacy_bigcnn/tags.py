@@ -51,3 +51,16 @@ def encode(entities: Iterable[Entity], length: int, labels: Sequence[str]) -> np
     for start, end, label in entities:
         path[start:end] = np.add(span_roles(end - start), TAGS_PER_LABEL * labels.index(label))
     return path
+
+
+def outermost(entities: Iterable[Entity]) -> list[Entity]:
+    """The longest entities that do not overlap, in text order. Of two as long, the earlier wins."""
+    longest_first = sorted(entities, key=lambda entity: (entity.start - entity.end, entity))
+    taken = bytearray(max((entity.end for entity in longest_first), default=0))
+    kept = []
+    for entity in longest_first:
+        # Whatever was kept is at least as long, so it cannot overlap without covering an edge.
+        if not (taken[entity.start] or taken[entity.end - 1]):
+            taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
+            kept.append(entity)
+    return sorted(kept)

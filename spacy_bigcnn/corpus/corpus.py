@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from .record import Note, Record, outermost
+from ..tags import outermost
+from .record import Note, Record
 
 
 def count_labels(records: Iterable[Record]) -> Counter[str]:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..files import replacing
-from ..tags import Entity
+from ..tags import Entity, outermost
 from .progress import progress
-from .record import Place, Record, outermost
+from .record import Place, Record
 from .source import UNLABELLED, Source, Span
 
 if TYPE_CHECKING:

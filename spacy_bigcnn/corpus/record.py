@@ -63,16 +63,3 @@ def stretches_outside(
         for start, end, *_ in spans:
             covered[start:end] = flag * len(covered[start:end])
     return tuple(run.span() for run in re.finditer(b"\1+", covered))
-
-
-def outermost(entities: Iterable[Entity]) -> list[Entity]:
-    """The longest entities that do not overlap, in text order. Of two as long, the earlier wins."""
-    longest_first = sorted(entities, key=lambda entity: (entity.start - entity.end, entity))
-    taken = bytearray(max((entity.end for entity in longest_first), default=0))
-    kept = []
-    for entity in longest_first:
-        # Whatever was kept is at least as long, so it cannot overlap without covering an edge.
-        if not (taken[entity.start] or taken[entity.end - 1]):
-            taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
-            kept.append(entity)
-    return sorted(kept)

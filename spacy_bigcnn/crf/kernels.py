@@ -2,212 +2,259 @@
 
 Text `n` owns rows `offsets[n]:offsets[n + 1]`. A span is a row (start, end, label index), with
 start and end counted over the whole batch.
-"""
 
-from typing import NamedTuple
+Inside an entity, a tag has two successors. Only between entities may any closing tag (O, E, S) step
+to any opening tag (O, B, S), which would make the cost quadratic in the labels. But at any one
+character nearly all opening tags are far behind the best, by more than a transition can make up, and
+those are skipped. Viterbi stays exact, and forward-backward is exact to a stated tolerance.
+"""
 
 import numpy as np
 
-from ..jit import kernel
-from ..tags import BEGIN, END, INSIDE, SINGLE, TAGS_PER_LABEL, legal_transitions
+from ..jit import allocating_kernel, helper, kernel
+from ..tags import BEGIN, END, INSIDE, OUTSIDE, SINGLE, TAGS_PER_LABEL
+from .transitions import SCORES, SCORES_INTO, WEIGHTS, WEIGHTS_INTO
 
 # Floors that keep an allowed path from underflowing to "impossible", however unlikely it is.
 _LOWEST_SCORE = -300.0
 _LOWEST_MESSAGE = 1e-150
-_NEGLIGIBLE = 1e-12
 
 
-class Transitions(NamedTuple):
-    """Transitions among the tags and one more state, the last, which stands for a text's edges."""
-
-    scores: np.ndarray  # (from, to); -inf where illegal
-    weights: np.ndarray  # exp(scores)
-    successors: np.ndarray  # for each state, the tags that may follow it, then filler
-    degrees: np.ndarray  # how many of those are not filler
-
-    @classmethod
-    def from_scores(cls, scores: np.ndarray) -> "Transitions":
-        scores = scores.astype(np.float64)
-        legal = np.isfinite(scores[:, :-1])
-        successors = np.argsort(~legal, axis=1, kind="stable").astype(np.uint32)
-        return cls(scores, np.exp(scores), successors, legal.sum(axis=1))
-
-    @classmethod
-    def from_parameters(cls, start: np.ndarray, pairs: np.ndarray, end: np.ndarray) -> "Transitions":
-        """From the scores of each first tag, each pair (from, to) and each last tag, legal or not."""
-        first, following, last = legal_transitions(len(start))
-        scores = np.full((len(start) + 1, len(start) + 1), -np.inf)
-        scores[-1, :-1], scores[:-1, -1] = np.where(first, start, -np.inf), np.where(last, end, -np.inf)
-        scores[:-1, :-1] = np.where(following, pairs, -np.inf)
-        return cls.from_scores(scores)
-
-    def tempered(self, temperature: float) -> "Transitions":
-        return self.from_scores(self.scores / temperature)
+@helper
+def _opening_tag(n: int) -> int:
+    """O, then each label's B and S."""
+    return 2 * n - (n & 1)
 
 
 @kernel
 def viterbi(
-    emissions: np.ndarray, allowed: np.ndarray, offsets: np.ndarray, transitions: Transitions
-) -> np.ndarray:
-    """The best allowed tag of every character."""
-    scores, _, successors, degrees = transitions
-    n_chars, edge = emissions.shape
-    path = np.zeros(n_chars, np.int64)
-    following = np.empty((n_chars, edge), np.uint16)
-    best = np.empty((2, edge))
+    emissions: np.ndarray,
+    allowed: np.ndarray,
+    offsets: np.ndarray,
+    tables: np.ndarray,
+    extremes: np.ndarray,
+    best: np.ndarray,
+    path: np.ndarray,
+) -> None:
+    """Fill `path` with the best allowed tag of every character.
+
+    :param best: (longest text, tags), to work in. It gets the score of the best way to finish a text.
+    """
+    edge = emissions.shape[1]
     for n in range(len(offsets) - 1):
-        start, end = offsets[n], offsets[n + 1]
-        for i in range(end - 1, start - 1, -1):
-            here, ahead = i & 1, ~i & 1
+        start, length = offsets[n], offsets[n + 1] - offsets[n]
+        for i in range(length - 1, -1, -1):
+            if i == length - 1:
+                for tag in range(edge):
+                    best[i, tag] = tables[SCORES_INTO, edge, tag]
+            else:
+                _best_step(best, i, tables, extremes)
             for tag in range(edge):
-                top, choice = -np.inf, np.uint32(0)
-                if allowed[i, tag] and i == end - 1:
-                    top = scores[tag, edge]
-                elif allowed[i, tag]:
-                    for k in range(degrees[tag]):
-                        successor = successors[tag, k]
-                        score = scores[tag, successor] + best[ahead, successor]
-                        if score > top:
-                            top, choice = score, successor
-                best[here, tag] = top + emissions[i, tag]
-                following[i, tag] = choice
-        if start < end:
-            top = -np.inf
+                best[i, tag] = (
+                    best[i, tag] + emissions[start + i, tag] if allowed[start + i, tag] else -np.inf
+                )
+        previous = edge
+        for i in range(length):
+            top, choice = -np.inf, OUTSIDE
             for tag in range(edge):
-                if scores[edge, tag] + best[start & 1, tag] > top:
-                    top, path[start] = scores[edge, tag] + best[start & 1, tag], tag
-            for i in range(start + 1, end):
-                path[i] = following[i - 1, path[i - 1]]
-    return path
+                if tables[SCORES, previous, tag] + best[i, tag] > top:
+                    top, choice = tables[SCORES, previous, tag] + best[i, tag], tag
+            path[start + i] = previous = choice
+
+
+@helper
+def _best_step(best: np.ndarray, i: int, tables: np.ndarray, extremes: np.ndarray) -> None:
+    """For each tag at `i`, the score of the best way on from there."""
+    edge, assured = best.shape[1], -np.inf
+    for n in range(edge // 2 + 1):
+        assured = _larger(assured, best[i + 1, _opening_tag(n)] + extremes[0, _opening_tag(n)])
+    for tag in range(edge):
+        best[i, tag] = -np.inf
+    for n in range(edge // 2 + 1):
+        opening = _opening_tag(n)
+        onward = best[i + 1, opening]
+        if onward + extremes[1, opening] >= assured:
+            for tag in range(edge):
+                best[i, tag] = _larger(best[i, tag], tables[SCORES_INTO, opening, tag] + onward)
+    for base in range(0, edge - 1, TAGS_PER_LABEL):
+        for tag in range(base + BEGIN, base + END):
+            going_on = tables[SCORES, tag, base + INSIDE] + best[i + 1, base + INSIDE]
+            best[i, tag] = _larger(going_on, tables[SCORES, tag, base + END] + best[i + 1, base + END])
+
+
+@helper
+def _larger(a: float, b: float) -> float:
+    """Unlike numba's `max`, which looks out for NaN, this is one vector instruction."""
+    return a if a > b else b
 
 
 @kernel
-def path_spans(path: np.ndarray) -> np.ndarray:
-    spans = np.empty((len(path), 3), np.int64)
+def path_spans(path: np.ndarray, spans: np.ndarray) -> int:
+    """Write the entities of `path` to the first rows of `spans`, and return how many they are."""
     count = 0
     for i in range(len(path)):
         if path[i]:
             label = (path[i] - 1) // TAGS_PER_LABEL
             role = path[i] - label * TAGS_PER_LABEL
-            if role in (BEGIN, SINGLE):
+            if role == BEGIN or role == SINGLE:  # noqa: SIM109 (`in` takes numba longer to compile)
                 spans[count, 0] = i
-            if role in (END, SINGLE):
+            if role >= END:
                 spans[count, 1], spans[count, 2] = i + 1, label
                 count += 1
-    return spans[:count]
+    return count
 
 
 @kernel
 def backward(
-    emissions: np.ndarray, allowed: np.ndarray, offsets: np.ndarray, transitions: Transitions
-) -> tuple[np.ndarray, float]:
-    """The messages, and the log-partition summed over texts.
+    emissions: np.ndarray,
+    allowed: np.ndarray,
+    offsets: np.ndarray,
+    tables: np.ndarray,
+    reach: np.ndarray,
+    tolerance: float,
+    messages: np.ndarray,
+) -> float:
+    """Fill `messages` (chars, tags), and return the log-partition summed over texts.
 
     `messages[i, tag]` is, up to a factor for each `i`, the weight of all ways to finish the text
     from `tag` at `i`. Hence P(next tag | tag) is proportional to `weights[tag] * messages[i + 1]`,
     and every marginal follows from one pass left to right.
+
+    :param reach: The exponentials of the transitions' extremes.
+    :param tolerance: An opening tag is skipped where it adds less than this share to every sum.
     """
-    _, weights, successors, degrees = transitions
-    n_chars, edge = emissions.shape
-    messages = np.zeros((n_chars, edge))
-    log_partition = 0.0
+    edge, log_partition = emissions.shape[1], 0.0
     for n in range(len(offsets) - 1):
         start, end = offsets[n], offsets[n + 1]
         for i in range(end - 1, start - 1, -1):
+            if i == end - 1:
+                for tag in range(edge):
+                    messages[i, tag] = tables[WEIGHTS_INTO, edge, tag]
+            else:
+                _sum_step(messages, i, tables, reach, tolerance)
             peak, total = -np.inf, 0.0
             for tag in range(edge):
-                if allowed[i, tag]:
-                    peak = max(peak, emissions[i, tag])
+                peak = _larger(peak, emissions[i, tag] if allowed[i, tag] else -np.inf)
             for tag in range(edge):
-                if allowed[i, tag]:
-                    onward = weights[tag, edge]
-                    if i < end - 1:
-                        onward = 0.0
-                        for k in range(degrees[tag]):
-                            onward += weights[tag, successors[tag, k]] * messages[i + 1, successors[tag, k]]
-                    messages[i, tag] = onward * np.exp(max(emissions[i, tag] - peak, _LOWEST_SCORE))
-                    total += messages[i, tag]
+                weight = _exp(_larger(emissions[i, tag] - peak, _LOWEST_SCORE))
+                messages[i, tag] = messages[i, tag] * weight if allowed[i, tag] else 0.0
+            for tag in range(edge):
+                total += messages[i, tag]
             scale = 1 / total
             for tag in range(edge):
-                if messages[i, tag] > 0:
-                    messages[i, tag] = max(messages[i, tag] * scale, _LOWEST_MESSAGE)
+                messages[i, tag] = _larger(messages[i, tag] * scale, _LOWEST_MESSAGE * (messages[i, tag] > 0))
             log_partition += peak + np.log(total)
         if start < end:
-            log_partition += np.log(_onward(messages, weights, start, edge))
-    return messages, log_partition
+            log_partition += np.log(_onward(messages, tables, start, edge))
+    return log_partition
 
 
-@kernel
-def _onward(messages: np.ndarray, weights: np.ndarray, i: int, previous: int) -> float:
+@helper
+def _sum_step(messages: np.ndarray, i: int, tables: np.ndarray, reach: np.ndarray, tolerance: float) -> None:
+    """For each tag at `i`, the weight of all ways on from there."""
+    edge, assured = messages.shape[1], 0.0
+    for n in range(edge // 2 + 1):
+        assured = _larger(assured, messages[i + 1, _opening_tag(n)] * reach[0, _opening_tag(n)])
+    for tag in range(edge):
+        messages[i, tag] = 0.0
+    for n in range(edge // 2 + 1):
+        opening = _opening_tag(n)
+        onward = messages[i + 1, opening]
+        if onward * reach[1, opening] > tolerance * assured:
+            for tag in range(edge):
+                messages[i, tag] += tables[WEIGHTS_INTO, opening, tag] * onward
+    for base in range(0, edge - 1, TAGS_PER_LABEL):
+        for tag in range(base + BEGIN, base + END):
+            messages[i, tag] = _within_entity(messages, tables, i + 1, tag)
+
+
+@helper
+def _exp(x: float) -> float:
+    """For `x` from -300 to 0, and to ten digits above -20. Unlike libm's, it can be vectorised."""
+    y = x / 1024  # Small enough for a short series, whose value is then squared ten times.
+    y = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720))))))
+    for _ in range(10):
+        y *= y
+    return y
+
+
+@helper
+def _within_entity(messages: np.ndarray, tables: np.ndarray, i: int, previous: int) -> float:
+    """`_onward` for a B or an I, which only its own label's I or E may follow."""
+    inside = previous + (previous & 1)
+    going_on = tables[WEIGHTS, previous, inside] * messages[i, inside]
+    return going_on + tables[WEIGHTS, previous, inside + 1] * messages[i, inside + 1]
+
+
+@helper
+def _onward(messages: np.ndarray, tables: np.ndarray, i: int, previous: int) -> float:
+    """The weight of all ways to finish the text from `i`, after the state `previous`."""
     total = 0.0
     for tag in range(messages.shape[1]):
-        total += weights[previous, tag] * messages[i, tag]
+        total += tables[WEIGHTS, previous, tag] * messages[i, tag]
     return total
 
 
 @kernel
 def forward(
-    messages: np.ndarray, offsets: np.ndarray, transitions: Transitions
-) -> tuple[np.ndarray, np.ndarray]:
-    """The probability of each tag at each character, and the expected count of each move."""
-    _, weights, successors, degrees = transitions
-    n_chars, edge = messages.shape
-    marginals = np.zeros((n_chars, edge), np.float32)
-    counts = np.zeros((edge + 1, edge + 1))
-    reached = np.zeros((2, edge + 1))
+    messages: np.ndarray,
+    offsets: np.ndarray,
+    tables: np.ndarray,
+    tolerance: float,
+    marginals: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Add each tag's probability at each character to `marginals`, which holds zeros.
+
+    :param tolerance: Paths are not followed on from a tag that has less probability than this.
+    :param counts: (states, states), to add each transition's expected count to; or empty, for none.
+    """
+    edge = messages.shape[1]
     for n in range(len(offsets) - 1):
         start, end = offsets[n], offsets[n + 1]
-        for state in range(edge + 1):
-            reached[~start & 1, state] = state == edge
         for i in range(start, end):
-            here, behind = i & 1, ~i & 1
-            for state in range(edge + 1):
-                reached[here, state] = 0.0
-            for state in range(edge + 1):
-                if reached[behind, state] > _NEGLIGIBLE:
-                    total = 0.0
-                    for k in range(degrees[state]):
-                        total += weights[state, successors[state, k]] * messages[i, successors[state, k]]
-                    share = reached[behind, state] / total
-                    for k in range(degrees[state]):
-                        tag = successors[state, k]
-                        flow = share * weights[state, tag] * messages[i, tag]
-                        reached[here, tag] += flow
-                        counts[state, tag] += flow
-            for state in range(edge):
-                marginals[i, state] = reached[here, state]
-                if i == end - 1:
-                    counts[state, edge] += reached[here, state]
-    return marginals, counts
+            for state in range(edge if i == start else 0, edge + (i == start)):
+                reached = 1.0 if i == start else marginals[i - 1, state]
+                if reached > tolerance:
+                    share = reached / _onward(messages, tables, i, state)
+                    for tag in range(edge):
+                        marginals[i, tag] += share * tables[WEIGHTS, state, tag] * messages[i, tag]
+                    for tag in range(edge if len(counts) else 0):
+                        counts[state, tag] += share * tables[WEIGHTS, state, tag] * messages[i, tag]
+        for tag in range(edge if len(counts) and start < end else 0):
+            counts[tag, edge] += marginals[end - 1, tag]
 
 
-@kernel
-def _step(messages: np.ndarray, weights: np.ndarray, i: int, previous: int, tag: int) -> float:
-    """P(`tag` at `i` | `previous` just before)."""
-    flow = weights[previous, tag] * messages[i, tag]
-    return flow / _onward(messages, weights, i, previous) if flow > 0 else 0.0
+@helper
+def _step(messages: np.ndarray, tables: np.ndarray, i: int, previous: int, tag: int) -> float:
+    """P(`tag` at `i` | the B or I `previous` just before)."""
+    flow = tables[WEIGHTS, previous, tag] * messages[i, tag]
+    return flow / _within_entity(messages, tables, i, previous) if flow > 0 else 0.0
 
 
 @kernel
 def span_marginals(
-    messages: np.ndarray, marginals: np.ndarray, weights: np.ndarray, spans: np.ndarray
-) -> np.ndarray:
-    probabilities = np.empty(len(spans))
+    messages: np.ndarray,
+    marginals: np.ndarray,
+    tables: np.ndarray,
+    spans: np.ndarray,
+    probabilities: np.ndarray,
+) -> None:
+    """Fill `probabilities` with that of each of the `spans`."""
     for n in range(len(spans)):
         start, end, base = spans[n, 0], spans[n, 1], spans[n, 2] * TAGS_PER_LABEL
         previous = base + (SINGLE if end == start + 1 else BEGIN)
-        probability = np.float64(marginals[start, previous])
+        probability = marginals[start, previous]
         for i in range(start + 1, end):
             tag = base + (END if i == end - 1 else INSIDE)
-            probability *= _step(messages, weights, i, previous, tag)
+            probability *= _step(messages, tables, i, previous, tag)
             previous = tag
-        probabilities[n] = min(probability, 1.0)
-    return probabilities
+        probabilities[n] = probability if probability < 1 else 1.0
 
 
-@kernel
+@allocating_kernel
 def likely_spans(
-    messages: np.ndarray, marginals: np.ndarray, weights: np.ndarray, floor: float
+    messages: np.ndarray, marginals: np.ndarray, tables: np.ndarray, floor: float
 ) -> list[tuple[int, int, int]]:
     """Every span whose probability is above `floor`, by start."""
     spans = []
@@ -216,10 +263,10 @@ def likely_spans(
             base = label * TAGS_PER_LABEL
             if marginals[start, base + SINGLE] > floor:
                 spans.append((start, start + 1, label))
-            i, previous, still_open = start + 1, base + BEGIN, np.float64(marginals[start, base + BEGIN])
+            i, previous, still_open = start + 1, base + BEGIN, marginals[start, base + BEGIN]
             while still_open > floor:
-                if still_open * _step(messages, weights, i, previous, base + END) > floor:
+                if still_open * _step(messages, tables, i, previous, base + END) > floor:
                     spans.append((start, i + 1, label))
-                still_open *= _step(messages, weights, i, previous, base + INSIDE)
+                still_open *= _step(messages, tables, i, previous, base + INSIDE)
                 i, previous = i + 1, base + INSIDE
     return spans

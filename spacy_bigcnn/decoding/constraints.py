@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import allocating_kernel, helper, kernel
 from ..tags import BEGIN, END, INSIDE, OUTSIDE, SINGLE, TAGS_PER_LABEL, Entity
 from ..text.folding import LINE_BREAK, SPACE
 from ..text.texts import Texts
@@ -22,7 +22,8 @@ class Constraints(NamedTuple):
 
 
 def build_mask(texts: Texts, labels: Sequence[str], given: Mapping[int, Constraints]) -> np.ndarray:
-    allowed = _off_whitespace(texts.codes, 1 + TAGS_PER_LABEL * len(labels))
+    allowed = np.empty((len(texts.codes), 1 + TAGS_PER_LABEL * len(labels)), bool)
+    _allow_off_whitespace(texts.codes, allowed)
     for n, (entities, starts, ends) in given.items():
         own = allowed[texts.offsets[n] : texts.offsets[n + 1]]
         if starts is not None and ends is not None:
@@ -49,23 +50,24 @@ def forbid_end(allowed: np.ndarray, rows: np.ndarray) -> None:
 
 
 @kernel
-def _off_whitespace(codes: np.ndarray, n_tags: int) -> np.ndarray:
-    allowed = np.ones((len(codes), n_tags), np.bool_)
+def _allow_off_whitespace(codes: np.ndarray, allowed: np.ndarray) -> None:
+    """Allow every tag, except those that would start or end an entity on whitespace."""
     for i in range(len(codes)):
+        for tag in range(allowed.shape[1]):
+            allowed[i, tag] = True
         if codes[i] == SPACE or codes[i] == LINE_BREAK:
-            for tag in range(1, n_tags):
+            for tag in range(1, allowed.shape[1]):
                 allowed[i, tag] = tag % TAGS_PER_LABEL == INSIDE
-    return allowed
 
 
-@kernel
+@helper
 def _role(i: int, start: int, end: int) -> int:
     if i == start:
         return SINGLE if end == start + 1 else BEGIN
     return END if i == end - 1 else INSIDE
 
 
-@kernel
+@allocating_kernel
 def bind(allowed: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """Force each (start, end, label index) in turn, unless it overlaps a forced span or the mask
     rules it out. Returns which were forced."""

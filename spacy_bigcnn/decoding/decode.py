@@ -12,6 +12,8 @@ from .dictionary import Entry
 MIN_PREFERRED_PROBABILITY = 0.1
 """A preferred term is taken where the model gives its span, under any label, this probability."""
 
+_SCORE_TOLERANCE = 1e-5  # Shared among the labels, it keeps scores well within 0.001 of the exact ones.
+
 
 class ScoredEntity(NamedTuple):
     """Offsets are code points, end exclusive. `score` is the probability of this span with this label."""
@@ -42,7 +44,7 @@ def decode(
     predictions = [Prediction([], []) for _ in range(len(lattice.offsets) - 1)]
     if not len(spans) and candidates_above is None:
         return predictions
-    posterior = Posterior(lattice)
+    posterior = Posterior(lattice, _SCORE_TOLERANCE / len(labels))
     for n, scored in _locate(spans, posterior, lattice.offsets, labels, terms, threshold):
         predictions[n].entities.append(scored)
     if candidates_above is not None:

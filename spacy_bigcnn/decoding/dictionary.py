@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol, get_args
 import numpy as np
 
 from ..errors import InputError
-from ..jit import kernel
+from ..jit import allocating_kernel
 from ..text.folding import Folding
 from ..text.texts import Texts
 from ..text.trie import Trie
@@ -207,7 +207,7 @@ def _checked(term: str, label: str, mode: Mode) -> Row:
     return term, label, mode
 
 
-@kernel
+@allocating_kernel
 def _at_word_edges(matches: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Whether each match cuts no run of Latin letters, and none of digits: "ai" is not in "mail"."""
     runs = np.zeros(len(codes), np.int8)

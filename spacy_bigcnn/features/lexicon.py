@@ -51,7 +51,8 @@ class SoftLexicon(Feature):
     def __call__(self, texts: Texts, rng: Generator | None = None) -> Bags:
         matches = drop_matches(self._trie.matches(texts), self.drop, rng)
         which, _, offsets = spread(matches, len(texts.codes))
-        rows, weights = _weigh(matches, which, offsets, self._rows, self._counts, self._smoothing)
+        rows, weights = np.empty(len(which), np.int64), np.empty(len(which), np.float32)
+        _weigh(matches, which, offsets, self._rows, self._counts, self._smoothing, rows, weights)
         return Bags(rows, offsets, weights)
 
     def state(self) -> Arrays:
@@ -97,9 +98,10 @@ def _weigh(
     word_rows: np.ndarray,
     counts: np.ndarray,
     smoothing: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each entry's table row, and its share of its character's frequencies, times 4."""
-    rows, weights = np.empty(len(which), np.int64), np.empty(len(which), np.float32)
+    rows: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """Fill in each entry's table row, and its share of its character's frequencies, times 4."""
     for cell in range(0, len(offsets) - 1, N_SETS):
         total = 0.0
         for entry in range(offsets[cell], offsets[cell + N_SETS]):
@@ -108,4 +110,3 @@ def _weigh(
             total += weights[entry]
         for entry in range(offsets[cell], offsets[cell + N_SETS]):
             weights[entry] *= N_SETS / total
-    return rows, weights

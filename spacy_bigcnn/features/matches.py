@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import helper, kernel
 
 N_SETS = 4  # a character begins a word, is in its middle, ends it, or is the single-character word
 
@@ -21,29 +21,39 @@ def outermost(matches: np.ndarray) -> np.ndarray:
     return matches[np.diff(reach, prepend=0) > 0]
 
 
-@kernel
 def spread(matches: np.ndarray, n_chars: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """An entry for each character of each match, sorted into four sets a character.
 
     Returns each entry's match, each entry's set, and the offsets of the `4 * n_chars` sets.
     """
     offsets = np.zeros(N_SETS * n_chars + 2, np.int64)
+    which, sets = np.empty((2, _count_entries(matches, offsets)), np.int64)
+    _place_entries(matches, offsets, which, sets)
+    return which, sets, offsets[:-1]
+
+
+@kernel
+def _count_entries(matches: np.ndarray, offsets: np.ndarray) -> int:
+    """Leaves where each set starts in `offsets[1:]`, and returns the total."""
     for n in range(len(matches)):
         for i in range(matches[n, 0], matches[n, 1]):
             offsets[N_SETS * i + _set(i, matches[n, 0], matches[n, 1]) + 2] += 1
     for cell in range(2, len(offsets)):
         offsets[cell] += offsets[cell - 1]
-    which, sets = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int64)
+    return offsets[-1]
+
+
+@kernel
+def _place_entries(matches: np.ndarray, offsets: np.ndarray, which: np.ndarray, sets: np.ndarray) -> None:
     for n in range(len(matches)):
         for i in range(matches[n, 0], matches[n, 1]):
             place = _set(i, matches[n, 0], matches[n, 1])
             entry = offsets[N_SETS * i + place + 1]
             which[entry], sets[entry] = n, place
             offsets[N_SETS * i + place + 1] += 1
-    return which, sets, offsets[:-1]
 
 
-@kernel
+@helper
 def _set(i: int, start: int, end: int) -> int:
     if i == start:
         return 3 if end == start + 1 else 0

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from ..jit import kernel
+from ..jit import helper, kernel
 from ..specs import ModuleSpec
 from ..text.folding import Folding
 from ..text.texts import Texts
@@ -32,7 +32,9 @@ class Shapes(Feature):
         return ModuleSpec("TableEmbedding", rows=len(_KINDS) ** 3, width=self.width)
 
     def __call__(self, texts: Texts, rng: Generator | None = None) -> Bags:
-        return Bags.single(_rows(texts.unfolded, texts.offsets))
+        rows = np.empty(len(texts.codes), np.int64)
+        _fill_rows(texts.unfolded, texts.offsets, rows)
+        return Bags.single(rows)
 
     def state(self) -> Arrays:
         return {}
@@ -42,17 +44,15 @@ class Shapes(Feature):
 
 
 @kernel
-def _rows(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    rows = np.empty(len(codes), np.int64)
+def _fill_rows(codes: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> None:
     for n in range(len(offsets) - 1):
         for i in range(offsets[n], offsets[n + 1]):
             before = _kind(codes[i - 1]) if i > offsets[n] else _OTHER
             after = _kind(codes[i + 1]) if i + 1 < offsets[n + 1] else _OTHER
             rows[i] = 16 * before + 4 * _kind(codes[i]) + after
-    return rows
 
 
-@kernel
+@helper
 def _kind(code: int) -> int:
     if code > _FULL_WIDTH_SHIFT:
         code -= _FULL_WIDTH_SHIFT

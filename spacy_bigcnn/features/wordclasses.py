@@ -59,9 +59,17 @@ class WordClasses(Feature):
 
     def __call__(self, texts: Texts, rng: Generator | None = None) -> Bags:
         matches = drop_matches(self._trie.matches(texts), self.drop, rng)
-        chosen = _segment(matches, texts.offsets, self._log_frequencies, self._log_total)
+        chosen = np.zeros(len(matches), np.int64)
+        _segment(
+            matches,
+            self._log_frequencies,
+            self._log_total,
+            np.zeros((2, len(texts.codes) + 1), np.int64),
+            chosen,
+        )
         which, sets, offsets = spread(matches, len(texts.codes))
-        rows = _rows(matches, chosen, which, sets, self._classes, self._log_frequencies)
+        rows = np.empty(2 * len(which), np.int64)
+        _fill_rows(matches, chosen, which, sets, self._classes, self._log_frequencies, rows)
         return Bags(rows, 2 * offsets[::N_SETS], np.ones(len(rows), np.float32))
 
     def state(self) -> Arrays:
@@ -82,23 +90,21 @@ class WordClasses(Feature):
 
 @kernel
 def _segment(
-    matches: np.ndarray, offsets: np.ndarray, log_frequencies: np.ndarray, log_total: int
-) -> np.ndarray:
-    """Which matches make up the likeliest segmentation under a unigram model.
+    matches: np.ndarray, log_frequencies: np.ndarray, log_total: int, scratch: np.ndarray, chosen: np.ndarray
+) -> None:
+    """Mark in `chosen` the matches that make up the likeliest segmentation under a unigram model.
 
     Scores are integers, so ties fall the same way whatever else is in the batch.
     """
-    n_chars = offsets[-1]
-    best, choice = np.zeros(n_chars + 1, np.int64), np.full(n_chars, -1, np.int64)
+    best, choice, n_chars = scratch[0], scratch[1], scratch.shape[1] - 1
     n = len(matches) - 1
     for i in range(n_chars - 1, -1, -1):
-        best[i] = best[i + 1] - log_total
+        best[i], choice[i] = best[i + 1] - log_total, -1
         while n >= 0 and matches[n, 0] == i:
             score = best[matches[n, 1]] + np.int64(log_frequencies[matches[n, 2]]) - log_total
             if score > best[i]:
                 best[i], choice[i] = score, n
             n -= 1
-    chosen = np.zeros(len(matches), np.int64)
     i = 0
     while i < n_chars:
         if choice[i] < 0:
@@ -106,24 +112,22 @@ def _segment(
         else:
             chosen[choice[i]] = 1
             i = matches[choice[i], 1]
-    return chosen
 
 
 @kernel
-def _rows(
+def _fill_rows(
     matches: np.ndarray,
     chosen: np.ndarray,
     which: np.ndarray,
     sets: np.ndarray,
     classes: np.ndarray,
     log_frequencies: np.ndarray,
-) -> np.ndarray:
+    rows: np.ndarray,
+) -> None:
     """Two table rows an entry: for its band of frequency, and for its part of speech."""
-    rows = np.empty(2 * len(which), np.int64)
     for entry in range(len(which)):
         n = which[entry]
         word, length = matches[n, 2], min(max(matches[n, 1] - matches[n, 0] - 2, 0), _N_LENGTHS - 1)
         variant = (sets[entry] * _N_LENGTHS + length) * 2 + chosen[n]
         rows[2 * entry] = np.int64(log_frequencies[word]) // _STEPS_PER_BAND * _N_VARIANTS + variant
         rows[2 * entry + 1] = (_N_BANDS + np.int64(classes[word])) * _N_VARIANTS + variant
-    return rows

@@ -5,10 +5,12 @@ import torch
 import torchcrf
 from torch import Tensor
 
-from ..crf.kernels import Transitions
 from ..crf.lattice import Lattice, Posterior
+from ..crf.transitions import Transitions
 from ..errors import InputError
 from .basics import to_device
+
+_TOLERANCE = 1e-9  # Far below what float32 gradients can show.
 
 
 class CRF(torchcrf.CRF):
@@ -50,7 +52,7 @@ class _Loss(torch.autograd.Function):
     ) -> Tensor:
         transitions = _to_transitions(start, pairs, end)
         lattice = Lattice(emissions.contiguous().numpy(force=True), allowed, offsets, transitions)
-        model = Posterior(lattice._replace(allowed=np.ones_like(allowed)))
+        model = Posterior(lattice._replace(allowed=np.ones_like(allowed)), _TOLERANCE, counting=True)
         score, tags, counts = _target(lattice) if teacher is None else _mixed_target(lattice, teacher)
         gradients = (model.tags - tags, model.transition_counts - counts)
         ctx.save_for_backward(
@@ -66,7 +68,7 @@ class _Loss(torch.autograd.Function):
 
 
 def _target(lattice: Lattice) -> tuple[float, np.ndarray, np.ndarray]:
-    posterior = Posterior(lattice)
+    posterior = Posterior(lattice, _TOLERANCE, counting=True)
     if not np.isfinite(posterior.log_partition):
         raise InputError("The CRF's loss is not finite: training has diverged. Lower the learning rate.")
     return posterior.log_partition, posterior.tags, posterior.transition_counts

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -90,12 +91,17 @@ class Trainable:
 
     def to_model(self, replacements: Mapping[str, Any] | None = None) -> Model:
         """A copy of the weights as they are now, or of `replacements` for some, such as their averages."""
-        weights = {}
-        for name, parameter in self.network.named_parameters():
-            value = torch.as_tensor((replacements or {}).get(name, parameter)).detach().view_as(parameter)
-            # A frozen table may be large, and never changes.
-            weights[name] = value.to("cpu", copy=parameter.requires_grad).numpy()
+        weights = dict(self._frozen_weights)
+        for name, parameter in self.parameters().items():
+            weights[name] = _copy(
+                torch.as_tensor((replacements or {}).get(name, parameter)).view_as(parameter)
+            )
         return Model(self.architecture, self.labels, self.folding, weights, self._temperature)
+
+    @cached_property
+    def _frozen_weights(self) -> dict[str, np.ndarray]:
+        """Copied only once, since a frozen table may be large."""
+        return {name: _copy(p) for name, p in self.network.named_parameters() if not p.requires_grad}
 
     def parameters(self) -> dict[str, nn.Parameter]:
         """Those that are trained, by name."""
@@ -137,6 +143,11 @@ class Trainable:
             rows = np.repeat(partial, texts.lengths)
             teacher[rows] = Posterior(self._predecessor.lattice(texts)._replace(allowed=allowed)).tags[rows]
         return teacher
+
+
+def _copy(weight: Tensor) -> np.ndarray:
+    """Never a view: pickling a tensor for another process moves its memory."""
+    return weight.detach().to("cpu", copy=True).numpy()
 
 
 def _numpy_generator() -> np.random.Generator:

@@ -4,6 +4,7 @@ Torch's overhead for one call is more than such a network needs for a whole sent
 """
 
 from collections.abc import Iterable
+from itertools import accumulate
 
 import numpy as np
 
@@ -13,18 +14,18 @@ from ..model import Architecture, Model, Weights
 from ..specs import ModuleSpec
 from ..tags import count_tags
 from ..text.texts import Texts
-from .lstm import run_lstm
+from .lstm import run_bilstm
 from .matmul import (
     BLOCK_ROWS,
     QuantizedLinear,
     QuantizedRows,
     empty_rows,
-    multiply,
     quantize_rows,
     quantized_linear,
 )
 
 _LSTM_GATES = 4
+_EMBEDDING_ROWS = 2 * BLOCK_ROWS
 
 
 class CompiledNetwork:
@@ -45,7 +46,7 @@ class CompiledNetwork:
         specs = {name: feature.embedding() for name, feature in architecture.features.items()}
         self._tables = tuple(weights.table(f"embeddings.{name}", spec) for name, spec in specs.items())
         widths = [spec.settings["width"] * spec.settings.get("sets", 1) for spec in specs.values()]
-        self._columns = np.cumsum([0, *widths])
+        self._columns = [0, *accumulate(widths)]
         self._input_width = architecture.width or sum(widths)
         self._narrowing = None
         if self._input_width != sum(widths):
@@ -66,16 +67,29 @@ class CompiledNetwork:
         return map(self._run, batches)
 
     def _run(self, texts: Texts) -> np.ndarray:
-        bags, offsets = tuple(tuple(feature(texts)) for feature in self._features), texts.offsets
-        x = _embed(offsets[-1], self._tables, bags, self._columns, self._narrowing, self._input_width)
-        hidden = np.empty((offsets[-1], self._width), np.float32)
-        for depth, (forward, backward) in enumerate(self._layers):
-            if depth:
-                x = empty_rows(len(hidden), self._width)
-                quantize_rows(hidden, len(hidden), self._width, x, 0)
-            run_lstm(hidden, *x, offsets, *forward, False)
-            run_lstm(hidden, *x, offsets, *backward, True)
+        x, n_chars = self._embed(texts), len(texts.codes)
+        hidden = run_bilstm(x, texts.offsets, self._layers[0], self._width // 2)
+        for layer in self._layers[1:]:
+            x = empty_rows(n_chars, self._width)
+            quantize_rows(hidden, n_chars, self._width, x, 0)
+            hidden = run_bilstm(x, texts.offsets, layer, self._width // 2)
         return quantized_linear(hidden, self._width, self._output)[:, : self._n_tags].copy()
+
+    def _embed(self, texts: Texts) -> QuantizedRows:
+        """The encoder's input. It is made a block of characters at a time, which stays in cache."""
+        bags, n_chars, total = (
+            [feature(texts) for feature in self._features],
+            len(texts.codes),
+            self._columns[-1],
+        )
+        x = empty_rows(n_chars, self._input_width)
+        for top in range(0, n_chars, _EMBEDDING_ROWS):
+            pooled = np.zeros((min(_EMBEDDING_ROWS, n_chars - top), total), np.float32)
+            for table, own, start, end in zip(self._tables, bags, self._columns, self._columns[1:]):
+                _pool(pooled, top, start, end, table, *own)
+            narrowed = quantized_linear(pooled, total, self._narrowing) if self._narrowing else pooled
+            quantize_rows(narrowed, len(narrowed), self._input_width, x, top)
+        return x
 
 
 class _CheckedWeights:
@@ -115,41 +129,20 @@ class _CheckedWeights:
 
 
 @kernel
-def _embed(
-    n_chars: int,
-    tables: tuple,
-    bags: tuple,
-    columns: np.ndarray,
-    narrowing: QuantizedLinear | None,
-    width: int,
-) -> QuantizedRows:
-    """The encoder's input."""
-    x = empty_rows(n_chars, width)
-    block = min(BLOCK_ROWS, n_chars)
-    pooled, rounded = np.empty((block, columns[-1]), np.float32), empty_rows(block, columns[-1])
-    if narrowing is not None:
-        narrowed = np.empty((block, len(narrowing.bias)), np.float32)
-    for top in range(0, n_chars, BLOCK_ROWS):
-        n_rows = min(BLOCK_ROWS, n_chars - top)
-        pooled.fill(0)
-        for n in range(len(tables)):
-            _pool(pooled, top, n_rows, columns[n], columns[n + 1], tables[n], bags[n])
-        if narrowing is None:
-            quantize_rows(pooled, n_rows, width, x, top)
-        else:
-            quantize_rows(pooled, n_rows, columns[-1], rounded, 0)
-            multiply(rounded, n_rows, narrowing, narrowed, 0, False)
-            quantize_rows(narrowed, n_rows, width, x, top)
-    return x
-
-
-@kernel
-def _pool(x: np.ndarray, top: int, n_rows: int, start: int, end: int, table: np.ndarray, bags: tuple) -> None:
-    """Add the bags of `n_rows` characters from `top` on to `x[:, start:end]`."""
-    rows, offsets, weights = bags
+def _pool(
+    x: np.ndarray,
+    top: int,
+    start: int,
+    end: int,
+    table: np.ndarray,
+    rows: np.ndarray,
+    offsets: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """Add the bags of the characters from `top` on to `x[:, start:end]`."""
     width = table.shape[1]
     sets = (end - start) // width
-    for i in range(n_rows):
+    for i in range(len(x)):
         for place in range(sets):
             # Unsigned, or numba's check for negative indices would stop the loop being vectorised.
             left, bag = np.uint64(start + place * width), (top + i) * sets + place

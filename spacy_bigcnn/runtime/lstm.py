@@ -1,16 +1,43 @@
-"""One direction of an LSTM layer, compiled."""
+"""A bidirectional LSTM layer, compiled."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..jit import kernel
-from .matmul import BLOCK_ROWS, TILE_ROWS, QuantizedLinear, empty_rows, multiply, quantize_rows
+from ..jit import helper, kernel
+from .matmul import BLOCK_ROWS, TILE_ROWS, QuantizedLinear, QuantizedRows, empty_rows, multiply, quantize_rows
 
 _BATCH_TEXTS = 2 * TILE_ROWS  # texts that take their steps together
 _F = np.float32
 
+Direction = tuple[QuantizedLinear, QuantizedLinear]  # the gates from the input, and from the state
+
+
+def run_bilstm(
+    x: QuantizedRows, offsets: np.ndarray, directions: Sequence[Direction], width: int
+) -> np.ndarray:
+    """(chars, 2 * width): the states of one layer.
+
+    :param x: The layer's input.
+    :param offsets: Of the texts, which come longest first.
+    :param directions: Forward, then backward.
+    :param width: Of each direction.
+    """
+    hidden = np.empty((len(x.values), 2 * width), np.float32)
+    scratch = (
+        np.empty((2, BLOCK_ROWS), np.uint64),
+        empty_rows(BLOCK_ROWS, x.values.shape[1]),
+        empty_rows(_BATCH_TEXTS, width),
+        np.empty((BLOCK_ROWS, len(directions[0][0].bias)), np.float32),
+        np.empty((2, _BATCH_TEXTS, width), np.float32),
+    )
+    for backward, (from_input, from_state) in zip((False, True), directions):
+        _run_direction(hidden, *x, offsets, from_input, from_state, backward, *scratch)
+    return hidden
+
 
 @kernel
-def run_lstm(
+def _run_direction(
     hidden: np.ndarray,
     values: np.ndarray,
     scales: np.ndarray,
@@ -18,17 +45,21 @@ def run_lstm(
     from_input: QuantizedLinear,
     from_state: QuantizedLinear,
     backward: bool,
+    plan: np.ndarray,
+    inputs: QuantizedRows,
+    rounded: QuantizedRows,
+    gates: np.ndarray,
+    memory: np.ndarray,
 ) -> None:
-    """Fill one direction's half of `hidden`, from rounded inputs. Texts come longest first."""
+    """Fill one direction's half of `hidden`. The arguments from `plan` on are only to work in."""
     width = hidden.shape[1] // 2
     left = np.uint64(width if backward else 0)
-    rows, counts = np.empty(BLOCK_ROWS, np.uint64), np.empty(BLOCK_ROWS, np.int64)
-    inputs, rounded = empty_rows(BLOCK_ROWS, values.shape[1]), empty_rows(_BATCH_TEXTS, width)
-    gates = np.empty((BLOCK_ROWS, len(from_input.bias)), np.float32)
-    state, cell = np.empty((_BATCH_TEXTS, width), np.float32), np.empty((_BATCH_TEXTS, width), np.float32)
+    rows, counts, state, cell = plan[0], plan[1], memory[0], memory[1]
     for first in range(0, len(offsets) - 1, _BATCH_TEXTS):
         texts = offsets[first : first + _BATCH_TEXTS + 1]
-        cell.fill(0)
+        for n in range(_BATCH_TEXTS):
+            for j in range(width):
+                cell[n, j] = 0
         step = 0
         while step < texts[1] - texts[0]:
             # The inputs' part of the gates needs no state, so it is one product for several steps.
@@ -39,7 +70,8 @@ def run_lstm(
                     inputs.values[n, j] = values[rows[n], j]
             multiply(inputs, n_rows, from_input, gates, 0, False)
             top = 0
-            for active in counts[:n_steps]:
+            for planned in range(n_steps):
+                active = np.int64(counts[planned])
                 if step:
                     quantize_rows(state, active, width, rounded, 0)
                     multiply(rounded, active, from_state, gates, top, True)
@@ -51,7 +83,7 @@ def run_lstm(
                 top, step = top + active, step + 1
 
 
-@kernel
+@helper
 def _plan_steps(
     offsets: np.ndarray, first: int, backward: bool, rows: np.ndarray, counts: np.ndarray
 ) -> tuple[int, int]:
@@ -67,7 +99,7 @@ def _plan_steps(
     return step - first, n_rows
 
 
-@kernel
+@helper
 def _apply_gates(gates: np.ndarray, top: int, n_rows: int, cell: np.ndarray, state: np.ndarray) -> None:
     width = cell.shape[1]
     for n in range(n_rows):
@@ -81,7 +113,7 @@ def _apply_gates(gates: np.ndarray, top: int, n_rows: int, cell: np.ndarray, sta
             state[n, j] = _sigmoid(gates[i, 3 * width + j]) * _tanh(cell[n, j])
 
 
-@kernel
+@helper
 def _tanh(x: np.float32) -> np.float32:
     """Lambert's continued fraction, within 1e-4 of the true value. Unlike libm's, it can be vectorised."""
     x = min(max(x, _F(-4.97)), _F(4.97))
@@ -91,6 +123,6 @@ def _tanh(x: np.float32) -> np.float32:
     return x * above / below
 
 
-@kernel
+@helper
 def _sigmoid(x: np.float32) -> np.float32:
     return _F(0.5) + _F(0.5) * _tanh(_F(0.5) * x)

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-from ..jit import kernel
+from ..jit import helper, kernel
 
 _CPU = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _LANES = 16 if "+avx512bw" in _CPU else 8  # sums in a vector register
@@ -59,7 +59,6 @@ class QuantizedLinear(NamedTuple):
         return cls(aligned, -_ZERO * values.sum(axis=1, dtype=np.int32), scales, shifts)
 
 
-@kernel
 def empty_rows(n_rows: int, width: int) -> QuantizedRows:
     return QuantizedRows(np.empty((n_rows, width + -width % _GROUP), _INPUT), np.empty(n_rows, np.float32))
 
@@ -67,12 +66,12 @@ def empty_rows(n_rows: int, width: int) -> QuantizedRows:
 @kernel
 def quantize_rows(x: np.ndarray, n_rows: int, width: int, into: QuantizedRows, first: int) -> None:
     """Put `x[:n_rows, :width]` in the rows of `into` from `first` on."""
-    (values, scales), bits = into, x.view(np.int32)
+    values, scales = into
     for i in range(n_rows):
         # Without their signs, floats are ordered as their bits are, and an integer maximum is vectorised.
         peak = np.int32(0)
         for j in range(width):
-            peak = max(peak, np.int32(bits[i, j] & 0x7FFFFFFF))
+            peak = max(peak, np.int32(np.float32(x[i, j]).view(np.int32) & 0x7FFFFFFF))
         scales[first + i] = max(np.int32(peak).view(np.float32), np.float32(1e-20)) / np.float32(127)
     for i in range(n_rows):
         row, factor = np.uint64(first + i), np.float32(1) / scales[first + i]
@@ -157,7 +156,7 @@ def _tile(n_rows: int) -> Any:
 _full_tile, _half_tile, _one_row = _tile(TILE_ROWS), _tile(TILE_ROWS // 2), _tile(1)
 
 
-@kernel
+@helper
 def multiply(
     x: QuantizedRows, n_rows: int, layer: QuantizedLinear, out: np.ndarray, top: int, adding: bool
 ) -> None:
@@ -175,13 +174,18 @@ def multiply(
             _one_row(out, x, layer, adding, top, last, panel)
 
 
-@kernel
 def quantized_linear(x: np.ndarray, width: int, layer: QuantizedLinear) -> np.ndarray:
     """The layer's output for `x[:, :width]`, with its added columns."""
     out = np.empty((len(x), len(layer.bias)), np.float32)
-    rounded = empty_rows(BLOCK_ROWS, width)
+    _multiply_blocks(x, width, layer, empty_rows(BLOCK_ROWS, width), out)
+    return out
+
+
+@kernel
+def _multiply_blocks(
+    x: np.ndarray, width: int, layer: QuantizedLinear, block: QuantizedRows, out: np.ndarray
+) -> None:
     for top in range(0, len(x), BLOCK_ROWS):
         n_rows = min(BLOCK_ROWS, len(x) - top)
-        quantize_rows(x[top:], n_rows, width, rounded, 0)
-        multiply(rounded, n_rows, layer, out, top, False)
-    return out
+        quantize_rows(x[top:], n_rows, width, block, 0)
+        multiply(block, n_rows, layer, out, top, False)

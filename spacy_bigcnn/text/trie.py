@@ -6,7 +6,7 @@ process would pay at start-up; this table of edges is built in a few hundredths.
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import allocating_kernel, helper, kernel
 from .texts import Texts, to_codes, to_offsets, to_text
 
 _CODE_BITS = 21
@@ -19,8 +19,8 @@ class Trie:
 
     def __init__(self, words: Texts) -> None:
         # Words share prefixes, so a first pass tells how small the table can be.
-        n_edges = np.count_nonzero(_build(words.codes, words.offsets, len(words.codes))[0])
-        self._edges, self._ids = _build(words.codes, words.offsets, int(n_edges))
+        n_edges = np.count_nonzero(_build(words, len(words.codes))[0])
+        self._edges, self._ids = _build(words, int(n_edges))
         self._n_words = len(words)
 
     def __len__(self) -> int:
@@ -28,7 +28,10 @@ class Trie:
 
     def matches(self, texts: Texts) -> np.ndarray:
         """Rows (start, end, id) for every occurrence of every word, by start and then by end."""
-        return _match(self._edges, self._ids, texts.codes, texts.offsets)
+        matches = np.empty((2 * len(texts.codes), 3), np.int64)
+        while (count := _match(self._edges, self._ids, texts.codes, texts.offsets, matches)) > len(matches):
+            matches = np.empty((count, 3), np.int64)
+        return matches[:count]
 
     def ids(self, words: Texts) -> np.ndarray:
         """The id of each word, or -1."""
@@ -48,7 +51,7 @@ class Trie:
         return cls(Texts(to_codes(text), to_offsets(state[f"{name}.lengths"])))
 
 
-@kernel
+@helper
 def _slot(edges: np.ndarray, edge: int) -> int:
     """Where `edge` is in the open-addressed table, or the free slot that it would take."""
     scattered = (np.uint64(edge) * _SCATTER) >> np.uint64(32)
@@ -58,16 +61,21 @@ def _slot(edges: np.ndarray, edge: int) -> int:
     return slot  # type: ignore[return-value]
 
 
-@kernel
+@helper
 def _edge(node: int, code: int) -> int:
     """A node is the slot of the edge that leads to it; the root is -1."""
     return (node + 2) << _CODE_BITS | code
 
 
-@kernel
-def _build(codes: np.ndarray, offsets: np.ndarray, n_edges: int) -> tuple[np.ndarray, np.ndarray]:
+def _build(words: Texts, n_edges: int) -> tuple[np.ndarray, np.ndarray]:
     edges = np.zeros(n_edges * 3 // 2 + 1, np.int64)
     ids = np.full(len(edges), -1, np.int32)
+    _insert(edges, ids, words.codes, words.offsets)
+    return edges, ids
+
+
+@kernel
+def _insert(edges: np.ndarray, ids: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> None:
     for word in range(len(offsets) - 1):
         node = -1
         for i in range(offsets[word], offsets[word + 1]):
@@ -76,10 +84,9 @@ def _build(codes: np.ndarray, offsets: np.ndarray, n_edges: int) -> tuple[np.nda
             edges[node] = edge
         if node >= 0 and ids[node] < 0:
             ids[node] = word
-    return edges, ids
 
 
-@kernel
+@allocating_kernel
 def _spell(edges: np.ndarray, ids: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray]:
     """Each word's codes and offset, by walking from its last edge up to the root."""
     ends = np.flatnonzero(ids >= 0)
@@ -99,7 +106,7 @@ def _spell(edges: np.ndarray, ids: np.ndarray, n_words: int) -> tuple[np.ndarray
     return codes, offsets
 
 
-@kernel
+@allocating_kernel
 def _look_up(edges: np.ndarray, ids: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     found = np.full(len(offsets) - 1, -1, np.int64)
     for word in range(len(found)):
@@ -113,22 +120,20 @@ def _look_up(edges: np.ndarray, ids: np.ndarray, codes: np.ndarray, offsets: np.
 
 
 @kernel
-def _match(edges: np.ndarray, ids: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    room = 2 * len(codes)
-    while True:
-        matches = np.empty((room, 3), np.int64)
-        count = 0
-        for n in range(len(offsets) - 1):
-            for start in range(offsets[n], offsets[n + 1]):
-                node = -1
-                for i in range(start, offsets[n + 1]):
-                    node = _slot(edges, _edge(node, codes[i]))
-                    if edges[node] == 0:
-                        break
-                    if ids[node] >= 0:
-                        if count < room:
-                            matches[count, 0], matches[count, 1], matches[count, 2] = start, i + 1, ids[node]
-                        count += 1
-        if count <= room:
-            return matches[:count]
-        room = count
+def _match(
+    edges: np.ndarray, ids: np.ndarray, codes: np.ndarray, offsets: np.ndarray, matches: np.ndarray
+) -> int:
+    """Write as many matches as fit, and return how many there are."""
+    count = 0
+    for n in range(len(offsets) - 1):
+        for start in range(offsets[n], offsets[n + 1]):
+            node = -1
+            for i in range(start, offsets[n + 1]):
+                node = _slot(edges, _edge(node, codes[i]))
+                if edges[node] == 0:
+                    break
+                if ids[node] >= 0:
+                    if count < len(matches):
+                        matches[count, 0], matches[count, 1], matches[count, 2] = start, i + 1, ids[node]
+                    count += 1
+    return count

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import helper, kernel
 from ..samples import Sample
 from .folding import LINE_BREAK, Folding
 from .texts import Texts, ranges, to_offsets
@@ -30,7 +30,8 @@ class Windows(NamedTuple):
 
     @classmethod
     def plan(cls, texts: Texts, size: int) -> "Windows":
-        return cls(*_plan(texts.codes, texts.offsets, size))
+        windows = np.empty((4, len(texts.codes)), np.int64)
+        return cls(*windows[:, : _plan(texts.codes, texts.offsets, size, windows)])
 
     def select(self, which: np.ndarray) -> "Windows":
         return Windows(*(column[which] for column in self))
@@ -62,8 +63,7 @@ def split_sample(sample: Sample, folding: Folding, size: int) -> list[Sample]:
 
 
 @kernel
-def _plan(codes: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
-    windows = np.empty((4, len(codes)), np.int64)
+def _plan(codes: np.ndarray, offsets: np.ndarray, size: int, windows: np.ndarray) -> int:
     count = 0
     for n in range(len(offsets) - 1):
         start = offsets[n]
@@ -82,10 +82,10 @@ def _plan(codes: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
                     windows[2, count], windows[3, count] = kept, min(end, kept + size)
                     count += 1
                 start = end
-    return windows[:, :count]
+    return count
 
 
-@kernel
+@helper
 def _sentence_end(codes: np.ndarray, i: int, limit: int) -> int:
     while i < limit and codes[i] not in _SENTENCE_ENDS:
         i += 1
