@@ -3,7 +3,7 @@ description: "Convert a public corpus, then train, evaluate and package a pipeli
 
 # Override any of these: python -m spacy project run all . --vars.dataset weibo
 vars:
-  dataset: "resume"  # resume, weibo, msra, ontonotes, cluener, uner or sample
+  dataset: "resume"  # resume, weibo, msra, ontonotes, cluener, uner, youku, chip2020 or sample
   preset: "fast"
   gpu_id: -1
   source: ""  # a local folder to read in place of the downloads; ontonotes needs one
@@ -60,6 +60,8 @@ commands:
       - "python scripts/prepare.py msra --output corpus/msra --source '${vars.source}'"
       - "python scripts/prepare.py cluener --output corpus/cluener --source '${vars.source}'"
       - "python scripts/prepare.py uner --output corpus/uner --source '${vars.source}'"
+      - "python scripts/prepare.py youku --output corpus/youku --source '${vars.source}'"
+      - "python scripts/prepare.py chip2020 --output corpus/chip2020 --source '${vars.source}'"
       - "python scripts/prepare.py sample --output corpus/sample --source '${vars.source}'"
       - "python scripts/prepare.py wikipedia --output corpus/wikipedia --source '${vars.source}'"
 
@@ -132,6 +134,22 @@ assets:
   - dest: "assets/downloads/uner/zh_gsd-ud-test.iob2"
     url: "https://raw.githubusercontent.com/UniversalNER/UNER_Chinese-GSD/2a0c196d7a54d41119fd069874e976a58f0d7dad/zh_gsd-ud-test.iob2"
     checksum: "eaa76c0fce003febee33ab34e59d2335"
+    extra: true
+  - dest: "assets/downloads/youku/train.txt"
+    url: "https://raw.githubusercontent.com/allanj/ner_incomplete_annotation/a885c29bba4178885dcf4b674019650775d9512c/data/youku/train.txt"
+    checksum: "5ba298c153fcbb58b1e8d498398e7a40"
+    extra: true
+  - dest: "assets/downloads/youku/dev.txt"
+    url: "https://raw.githubusercontent.com/allanj/ner_incomplete_annotation/a885c29bba4178885dcf4b674019650775d9512c/data/youku/dev.txt"
+    checksum: "9f036acf9c75dfe9699a8c5305684a72"
+    extra: true
+  - dest: "assets/downloads/youku/test.txt"
+    url: "https://raw.githubusercontent.com/allanj/ner_incomplete_annotation/a885c29bba4178885dcf4b674019650775d9512c/data/youku/test.txt"
+    checksum: "3f111c4a456b84e0b952023b3209e3cb"
+    extra: true
+  - dest: "assets/downloads/chip2020/val_data.txt"
+    url: "https://raw.githubusercontent.com/GuocaiL/nlp_corpus/d2ddae782d8a240186dbee4e80d1531771f16690/open_ner_data/2020_ccks_ner/chip_2020_1_train/val_data.txt"
+    checksum: "986b5aa29568e4f08130c66e5f8fc79e"
     extra: true
   - dest: "assets/downloads/text/cmrc2018_dev.json"
     url: "https://raw.githubusercontent.com/ymcui/cmrc2018/c0eb1b6ba219847457e6af3180da722bbeb656af/squad-style-data/cmrc2018_dev.json"

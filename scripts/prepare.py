@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 DOWNLOADS = "assets/downloads"
 SPLITS = ("train", "dev", "test")
 MSRA_TRAINING_BLOCKS = 50_658  # The archive goes on with the test set.
+CHIP2020_LINES = {"train": (0, 2000), "dev": (2000, 2400), "test": (2400, 3000)}
 Splits = dict[str, Corpus]
 
 
@@ -102,6 +103,18 @@ def uner(assets: Assets) -> Splits:
     return {**splits, "test-traditional": read_corpus(assets.get("uner/zh_gsd-ud-test.iob2"))}
 
 
+def youku(assets: Assets) -> Splits:
+    return {split: read_corpus(assets.get(f"youku/{split}.txt")) for split in SPLITS}
+
+
+def chip2020(assets: Assets) -> Splits:
+    """The first 3,000 lines of the task's validation file. A `part.txt` of just those is used as it is."""
+    part = assets.folder / "chip2020/part.txt"
+    path = part if part.is_file() else assets.get("chip2020/val_data.txt")
+    records = read_corpus(path, format="spans", assume=["inclusive-ends"]).records
+    return {split: Corpus(records[start:end]) for split, (start, end) in CHIP2020_LINES.items()}
+
+
 def ontonotes(assets: Assets) -> Splits:
     folder = assets.folder / "ontonotes" if (assets.folder / "ontonotes").is_dir() else assets.folder
     if (folder / "train.char.bmes").is_file():
@@ -162,7 +175,9 @@ def wikipedia(assets: Assets) -> list[str]:
     return [paragraph for paragraph in paragraphs if held_out.isdisjoint(stretches(paragraph))]
 
 
-LABELLED = {read.__name__: read for read in (resume, weibo, msra, cluener, uner, ontonotes, sample)}
+LABELLED = {
+    read.__name__: read for read in (resume, weibo, msra, cluener, uner, youku, chip2020, ontonotes, sample)
+}
 
 
 def prepare(dataset: str, assets: Assets, output: Path) -> None:

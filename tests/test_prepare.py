@@ -118,6 +118,26 @@ def test_cluener_dev_is_the_end_of_train(publish):
     assert len(splits["dev"].records) == 1000
 
 
+def test_youku_keeps_its_own_split(publish):
+    publish({f"youku/{split}.txt": f"{split[-1]} B-PER\r\n" for split in prepare.SPLITS})
+    run("youku")
+    assert (texts("train"), texts("dev"), texts("test")) == (["n"], ["v"], ["t"])
+
+
+def test_chip2020_is_cut_from_the_first_lines(publish):
+    lines = [f"左肺{n}|||0    1    bod|||\n" for n in range(3100)]
+    publish({"chip2020/val_data.txt": "".join(lines)})
+    splits = prepare.chip2020(prepare.Assets(Path("downloads"), may_download=True))
+    assert [(part.records[0].text, len(part.records)) for part in splits.values()] == [
+        ("左肺0", 2000),
+        ("左肺2000", 400),
+        ("左肺2400", 600),
+    ]
+    assert splits["test"].records[-1].entities == ((0, 2, "bod"),)
+    write("local/chip2020/part.txt", "".join(lines[:3000]))
+    assert prepare.chip2020(prepare.Assets(Path("local"), may_download=False)) == splits
+
+
 def test_ontonotes_split_and_labels(publish):
     assert "licensed by the LDC" in failure("ontonotes")
     names = [

@@ -4,7 +4,20 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from types import ModuleType
 
-from . import brat, cluener, cmeee, conll, docbin, doccano, label_studio, ontonotes, prodigy, tagged, weibo
+from . import (
+    bars,
+    brat,
+    cluener,
+    cmeee,
+    conll,
+    docbin,
+    doccano,
+    label_studio,
+    ontonotes,
+    prodigy,
+    tagged,
+    weibo,
+)
 from .json_records import is_json, objects, read_objects
 from .record import Record
 from .source import Source
@@ -27,6 +40,7 @@ FORMATS: dict[str, Callable[[Source], Iterator[Record]]] = {
         for name, module in _JSON_FORMATS.items()
         if module is not doccano
     },
+    "spans": bars.read,
     "brat": brat.read,
     "ontonotes": ontonotes.read,
     "spacy": docbin.read,
