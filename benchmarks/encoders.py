@@ -33,6 +33,7 @@ ENCODERS = {
 
 def initialized(preset: str, overrides: dict, corpus: Path, options: argparse.Namespace) -> Language:
     paths = {"paths.train": str(corpus / "train.spacy"), "paths.dev": str(corpus / "dev.spacy")}
+    paths |= {"paths.font": options.font} if preset == "bigcnn" else {}
     return init_nlp(make_config(preset, {**paths, "paths.vectors": options.vectors, **overrides}))
 
 
@@ -135,6 +136,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--plain", action="store_true", help="also time BiGCNN as plain torch modules")
     parser.add_argument("--gpu-id", type=int, default=-1)
     parser.add_argument("--vectors", default="zh_core_web_md")
+    parser.add_argument("--font", help="default: a Chinese font of the system")
     parser.add_argument("--char-vectors", default="google-bert/bert-base-chinese")
     parser.add_argument("--results", type=Path, default=RESULTS)
     return parser

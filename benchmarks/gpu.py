@@ -35,6 +35,7 @@ def main() -> None:
         "batch": 256,
         "gpu-id": options.gpu_id,
         "vectors": options.vectors,
+        "font": options.font or "",
         "corpus": options.corpus,
         "results": own.folder,
     }

@@ -48,6 +48,7 @@ def run(job: Job, options: argparse.Namespace, deadline: float) -> str:
         "dev": str(corpus / "dev.spacy"),
         "vectors": options.vectors if preset in ("fast", "accurate") else str(options.word_vectors),
         "segmenter": options.vectors,
+        "font": options.font,
         "char_vectors": options.char_vectors,
         "bert": options.bert,
     }
@@ -129,6 +130,7 @@ def make_parser() -> argparse.ArgumentParser:
         default=Path("training/words.safetensors"),
         help="for the papers' models; made from --vectors and --bert if it is missing",
     )
+    parser.add_argument("--font", help="default: a Chinese font of the system")
     parser.add_argument("--char-vectors", default="google-bert/bert-base-chinese")
     parser.add_argument("--bert", default="google-bert/bert-base-chinese")
     parser.add_argument("--corpus", type=Path, default=Path("corpus"), help="holds a folder for each dataset")

@@ -7,10 +7,21 @@
 # weights are averaged to make up for it, and MCL takes 4 or 8 sentences a batch.
 bigcnn:
   preset: bigcnn
+  gpu: {training.max_epochs: 40, training.patience: 0, training.optimizer.average_decay: 0.998}
+  resume-gpu: {training.max_epochs: 22, training.optimizer.average_decay: 0.999}
+  msra-gpu: {training.max_epochs: 11, training.batcher.size: 32, training.optimizer.average_decay: 0.9995}
   cpu: {training.max_epochs: 12, training.patience: 1600, training.optimizer.average_decay: 0.997}
   resume-cpu: {training.max_epochs: 12, training.patience: 0, training.optimizer.average_decay: 0.999}
 mcl:
   preset: mcl
+  gpu: {training.max_epochs: 18, training.patience: 0, training.optimizer.average_decay: 0.998}
+  weibo-gpu: {training.batcher.size: 4}
+  resume-gpu: {training.batcher.size: 8, training.optimizer.average_decay: 0.999}
+  msra-gpu:
+    training.max_epochs: 14
+    training.optimizer.average_decay: 0.9995
+    training.batcher:
+      {"@batchers": spacy-bigcnn.CharacterBatches.v1, steps: 1, fewest_characters: 2000, most_characters: 2000}
   cpu:
     training.max_epochs: 10
     training.patience: 12000
@@ -24,11 +35,24 @@ mcl:
       {"@batchers": spacy-bigcnn.CharacterBatches.v1, steps: 1, fewest_characters: 400, most_characters: 400}
 bigcnn_bert:
   preset: bigcnn_bert
+  gpu: &fine-tuned {training.max_epochs: 12, training.patience: 0, training.optimizer.average_decay: 0.997}
+  resume-gpu: {training.max_epochs: 7}
   cpu: {training.max_epochs: 4, training.optimizer.average_decay: 0.99}
 mcl_bert:
   preset: mcl_bert
+  gpu: *fine-tuned
+  resume-gpu: {training.max_epochs: 7}
   cpu: {<<: *sorted, training.max_epochs: 4, training.optimizer.average_decay: 0.99}
   weibo: {~.encoder.width: 100}
+softlexicon:
+  like: mcl
+  set: {~.losses: null}
+mcl-one-sentence:
+  like: mcl
+  weibo-gpu: {training.batcher.size: 1, training.max_epochs: 12, training.optimizer.average_decay: 0.9995}
+bigcnn-100-epochs:
+  like: bigcnn
+  weibo-gpu: {training.max_epochs: 100}
 bert_crf:
   like: mcl_bert
   set:

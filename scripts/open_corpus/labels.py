@@ -44,7 +44,7 @@ def to_records(name: str, sentences: Mapping[str, str]) -> list[Record]:
 
 
 def own_records() -> list[Record]:
-    return read_corpus(ASSETS / "genres").records
+    return read_corpus(ASSETS / "genres", assume=["code-points"]).records
 
 
 def write_taught(rows: Iterable[dict]) -> None:
