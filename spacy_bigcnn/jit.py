@@ -21,6 +21,7 @@ from .files import replacing
 
 # Of fast math, only fused multiply-add: the kernels rely on infinities and on the order of sums.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS |= {"no_cfunc_wrapper": True, "no_rewrites": True}  # Steps that only cost us compiling time.
 # No kernel lies in these packages, and import-linter keeps kernels from importing them.
 _ABOVE_KERNELS = {"bulk", "cli", "corpus", "evaluation", "nn", "pipeline", "training"}
 
@@ -51,7 +52,7 @@ def helper[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def _dispatcher(function: Callable, **options: Any) -> Any:
-    dispatcher = numba.njit(**_OPTIONS, **options, no_cfunc_wrapper=True, no_rewrites=True)(function)
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     # numba would compile the function again for each constant that a kernel passes to it.
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda arguments, keywords: resolve(

@@ -1,5 +1,6 @@
 """A model as plain data: what the config says, and what training has made of it."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -12,9 +13,11 @@ from .text.folding import Folding
 
 Weights = Mapping[str, np.ndarray]
 
-TAG_WEIGHTS = {  # Those that have an entry for each tag, with the axes that run over the tags.
+# The weights that have an entry for each tag, at each level of nesting, with the axes that run over the tags.
+_TAG_AXES = {
     "output.weight": (0,),
     "output.bias": (0,),
+    "parent_bias": (0, 1),
     "crf.start_transitions": (0,),
     "crf.transitions": (0, 1),
     "crf.end_transitions": (0,),
@@ -67,20 +70,32 @@ class Model:
     weights: Weights
     temperature: float = 1.0
 
+    @property
+    def heads(self) -> list[str]:
+        """For the outermost level of entities and each one inside it, how the names of its weights start."""
+        depth = sum(name.endswith(".parent_bias") for name in self.weights)
+        return ["", *(f"inner.{n}." for n in range(depth))]
+
     def with_labels(self, new: Iterable[str]) -> "Model":
         """This model with more labels, which it does not predict until it is trained."""
         labels = (*self.labels, *new)
         return replace(self, labels=labels, weights={**self.weights, **grow_tags(self.weights, len(labels))})
 
 
+def tag_axes(name: str) -> tuple[int, ...]:
+    """The axes of the weight `name` that run over the tags."""
+    return _TAG_AXES.get(re.sub(r"^inner\.\d+\.", "", name), ())
+
+
 def grow_tags(weights: Weights, n_labels: int) -> dict[str, np.ndarray]:
-    """The `TAG_WEIGHTS` of `weights`, with tags added at the end for `n_labels` in all."""
+    """Those of the `weights` that have `tag_axes`, with tags added at the end for `n_labels` in all."""
     added = count_tags(n_labels) - len(weights["output.bias"])
     return {
         name: np.pad(
-            weights[name],
-            [(0, added * (axis in axes)) for axis in range(weights[name].ndim)],
-            constant_values=_NEW_TAG_BIAS if name == "output.bias" else 0,
+            weight,
+            [(0, added * (axis in tag_axes(name))) for axis in range(weight.ndim)],
+            constant_values=_NEW_TAG_BIAS if name.endswith("output.bias") else 0,
         )
-        for name, axes in TAG_WEIGHTS.items()
+        for name, weight in weights.items()
+        if tag_axes(name)
     }

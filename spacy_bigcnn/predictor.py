@@ -11,10 +11,13 @@ from .decoding.calibration import fit_temperature
 from .decoding.constraints import Constraints, build_mask
 from .decoding.decode import Prediction, decode
 from .decoding.dictionary import Dictionary
+from .decoding.nesting import InnerLevel
+from .decoding.sections import predict_in_sections, section_length
 from .errors import require_training_extra
 from .model import Model
 from .runtime.compiled import CompiledNetwork
 from .samples import Sample
+from .tags import count_tags
 from .text.folding import LINE_BREAK
 from .text.texts import Texts, ranges
 from .text.windows import Windows
@@ -50,8 +53,19 @@ class Predictor:
             from .nn.inference import TorchNetwork
 
             self._emit = TorchNetwork(model, device)
-        scores = (model.weights[f"crf.{name}transitions"] for name in ("start_", "", "end_"))
-        self._transitions = Transitions.from_parameters(*scores).tempered(model.temperature)
+        self._n_tags = count_tags(len(model.labels))
+        self._transitions, *inner = (self._load_transitions(head) for head in model.heads)
+        biases = (model.weights[f"{head}parent_bias"].astype(np.float32) for head in model.heads[1:])
+        self._inner = [(bias / model.temperature, transitions) for bias, transitions in zip(biases, inner)]
+
+    def _load_transitions(self, head: str) -> Transitions:
+        scores = (self.model.weights[f"{head}crf.{name}transitions"] for name in ("start_", "", "end_"))
+        return Transitions.from_parameters(*scores).tempered(self.model.temperature)
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether it finds entities inside entities."""
+        return bool(self._inner)
 
     def predict(
         self,
@@ -69,28 +83,66 @@ class Predictor:
         :param threshold: Entities that score less are dropped.
         :param candidates_above: Also list every span with more than this probability.
         """
-        folded = self.model.folding(texts)
-        return decode(
-            self.lattice(folded, constraints),
-            self.model.labels,
-            matches=dictionary.matches(folded) if dictionary else None,
-            threshold=threshold,
-            candidates_above=candidates_above,
-        )
+        constraints, length = constraints or {}, section_length(self._n_tags)
 
-    def lattice(self, texts: Texts, constraints: Mapping[int, Constraints] | None = None) -> Lattice:
-        """The scores of all tag paths through the folded `texts` that the `constraints` allow."""
-        allowed = build_mask(texts, self.model.labels, constraints or {})
-        return Lattice(self.emissions(texts), allowed, texts.offsets, self._transitions)
+        def at_once(texts: Sequence[str], constraints: Mapping[int, Constraints]) -> list[Prediction]:
+            folded = self.model.folding(texts)
+            lattice, inner = self._lattices(folded, constraints)
+            matches = dictionary.matches(folded) if dictionary else None
+            return decode(
+                lattice,
+                self.model.labels,
+                inner=inner,
+                matches=matches,
+                threshold=threshold,
+                candidates_above=candidates_above,
+            )
+
+        if max(map(len, texts), default=0) <= length:
+            return at_once(texts, constraints)
+        short = at_once(
+            [text if len(text) <= length else "" for text in texts],
+            {n: each for n, each in constraints.items() if len(texts[n]) <= length},
+        )
+        return [
+            predict_in_sections(
+                lambda section, own: at_once([section], {0: own})[0],
+                text,
+                constraints.get(n, Constraints()),
+                length=length,
+                window=self.model.architecture.window,
+            )
+            if len(text) > length
+            else short[n]
+            for n, text in enumerate(texts)
+        ]
+
+    def lattice(self, texts: Texts) -> Lattice:
+        """The scores of all outermost tag paths through the folded `texts`."""
+        return self._lattices(texts, {})[0]
+
+    def _lattices(
+        self, texts: Texts, constraints: Mapping[int, Constraints]
+    ) -> tuple[Lattice, list[InnerLevel]]:
+        emissions, levels = self.emissions(texts), []
+        if self._inner:
+            emissions, *inner = map(np.ascontiguousarray, np.hsplit(emissions, 1 + len(self._inner)))
+            # Entities that are settled bind the outermost level only, but token edges bind all.
+            allowed = build_mask(
+                texts, self.model.labels, {n: each._replace(entities=()) for n, each in constraints.items()}
+            )
+            levels = [InnerLevel(own, *head, allowed) for own, head in zip(inner, self._inner)]
+        allowed = build_mask(texts, self.model.labels, constraints)
+        return Lattice(emissions, allowed, texts.offsets, self._transitions), levels
 
     def emissions(self, texts: Texts) -> np.ndarray:
-        """(chars, tags): the network's score for each tag at each character of the folded `texts`."""
+        """The network's score for each character of the folded `texts` and each tag, level by level."""
         size = self.model.architecture.window
         if len(texts) == 1 and 0 < len(texts.codes) <= size and LINE_BREAK not in texts.codes:
             (emissions,) = self._emit([texts])
         else:
             windows = Windows.plan(texts, size)
-            emissions = np.empty((len(texts.codes), len(self.model.weights["output.bias"])), np.float32)
+            emissions = np.empty((len(texts.codes), self._n_tags * (1 + len(self._inner))), np.float32)
             batches = windows.batches(batch_characters(self.device))
             for batch, result in zip(batches, self._emit(batch.read(texts) for batch in batches)):
                 emissions[ranges(batch.kept_starts, batch.kept_ends)] = result[batch.kept_rows()]

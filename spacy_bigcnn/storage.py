@@ -12,7 +12,7 @@ from .errors import InputError, MismatchedWeights
 from .model import Architecture, Model
 from .text.folding import Folding
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MANIFEST = "tagger.json"
 _WEIGHTS, _FEATURES, _DICTIONARY = "weights.safetensors", "features.safetensors", "dictionary.json"

@@ -1,6 +1,7 @@
 """The BIOES scheme. Tag 0 is O, and label `n` owns tags `4n + B` to `4n + S`, so a new label
 adds tags at the end and transitions none."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -64,3 +65,16 @@ def outermost(entities: Iterable[Entity]) -> list[Entity]:
             taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
             kept.append(entity)
     return sorted(kept)
+
+
+def nest(entities: Iterable[Entity]) -> list[tuple[Entity, list[Entity]]]:
+    """Each outermost entity, with all that lie inside it. One that crosses another's edge is left out."""
+    entities = set(entities)
+    parents = outermost(entities)
+    starts = [parent.start for parent in parents]
+    inside: list[list[Entity]] = [[] for _ in parents]
+    for entity in sorted(entities.difference(parents)):
+        n = bisect_right(starts, entity.start) - 1
+        if n >= 0 and entity.end <= parents[n].end:
+            inside[n].append(entity)
+    return list(zip(parents, inside))

@@ -23,6 +23,7 @@ NAMES = {
     "LOC": ["杭州", "广州", "沈阳", "长江", "白云山"],
     "ORG": ["青岚科技", "远岫大学", "Blue Lake实验室", "IBM"],
 }
+INSIDE = {"Blue Lake实验室": [(0, 9, "LOC"), (0, 4, "COLOUR")], "远岫大学": [(0, 2, "LOC")]}
 FRAMES = [
     "{PER}昨天从{LOC}飞往{LOC}。",
     "{ORG}聘请{PER}。",
@@ -36,7 +37,7 @@ FRAMES = [
 MODEL = "components.ner.model"
 
 
-def invent(count, seed=0):
+def invent(count, seed=0, nested=False):
     """(text, entities) in a language small enough to be learned in a second."""
     rng, rows = random.Random(seed), []
     for _ in range(count):
@@ -45,6 +46,7 @@ def invent(count, seed=0):
             if n % 2:
                 name = rng.choice(NAMES[part])
                 entities.append((len(text), len(text) + len(name), part))
+                entities += [(len(text) + a, len(text) + b, c) for a, b, c in INSIDE.get(name, ()) if nested]
             text += name if n % 2 else part
         rows.append((text, entities))
     return rows
@@ -54,15 +56,18 @@ def to_examples(nlp, rows):
     examples = []
     for text, entities in rows:
         reference = nlp.make_doc(text)
-        reference.set_ents([reference.char_span(*entity) for entity in entities])
+        spans = [reference.char_span(*entity) for entity in entities]
+        reference.set_ents(spacy.util.filter_spans(spans))
+        if len(reference.ents) < len(spans):
+            reference.spans["sc"] = spans
         examples.append(Example(nlp.make_doc(text), reference))
     return examples
 
 
-def build(preset, overrides, *, steps=0):
+def build(preset, overrides, *, steps=0, nested=False):
     fix_random_seed(0)
     nlp = spacy.util.load_model_from_config(make_config(preset, overrides), auto_fill=True)
-    examples = to_examples(nlp, invent(200))
+    examples = to_examples(nlp, invent(200, nested=nested))
     optimizer = nlp.initialize(lambda: examples)
     for _ in range(steps):
         nlp.update(random.sample(examples, 16), sgd=optimizer, drop=0.1)
@@ -125,7 +130,7 @@ def found(doc):
 
 
 def scored(doc):
-    return [(ent.start_char, ent.end_char, ent.label_, ent._.score) for ent in doc.ents]
+    return [(ent.start_char, ent.end_char, ent.label_, ent._.score) for ent in doc.spans.get("sc", doc.ents)]
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 """From texts to entities as plain data, for whatever leaves the process: files, reports, Ray."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
@@ -25,15 +25,15 @@ class FoundEntity(TypedDict):
     score: float | None
 
 
-def export_entities(doc: "Doc", text: str) -> list[FoundEntity]:
-    """`text` is `doc.text`, which spaCy would rebuild token by token."""
-    entities: list[FoundEntity] = []
-    for span in doc.ents:
-        start, end, score = span.start_char, span.end_char, getattr(span._, "score", None)
-        entities.append(
-            {"start": start, "end": end, "label": span.label_, "text": text[start:end], "score": score}
-        )
-    return entities
+def _from_doc(doc: "Doc", nested: bool) -> Iterator[tuple[int, int, str, float | None]]:
+    from ..chardoc import SPANS_KEY
+
+    spans = {
+        (s.start_char, s.end_char, s.label_): s
+        for s in (*doc.ents, *(doc.spans.get(SPANS_KEY, ()) if nested else ()))
+    }
+    for entity in sorted(spans, key=lambda entity: (entity[0], -entity[1])):
+        yield *entity, getattr(spans[entity]._, "score", None)
 
 
 def scores_by_entity(found: Iterable[FoundEntity]) -> dict[Entity, float | None]:
@@ -63,6 +63,10 @@ class Extractor:
         if threshold is not None:
             for recognizer in ours:
                 recognizer.threshold = threshold
+        self.is_nested = any(recognizer.predictor.is_nested for recognizer in ours)
+        """Whether the pipeline finds entities inside entities."""
+        # With no other pipe, no Doc is needed.
+        self._alone = ours[0] if ours and len(self._nlp.pipeline) == 1 else None
         self._zone = ExitStack()
         self._left_in_zone = 0
 
@@ -79,9 +83,20 @@ class Extractor:
             raise InputError(f"{where}: character {error.start + 1} is a lone surrogate; remove it") from None
 
     def __call__(self, texts: Sequence[str]) -> list[list[FoundEntity]]:
+        """The entities of each of the `texts`, of every level."""
+        found = self._alone.extract(texts) if self._alone else self._through_docs(texts)
+        return [
+            [
+                {"start": a, "end": b, "label": label, "text": text[a:b], "score": p}
+                for a, b, label, p in entities
+            ]
+            for text, entities in zip(texts, found, strict=True)
+        ]
+
+    def _through_docs(self, texts: Sequence[str]) -> Iterator[Iterable[tuple[int, int, str, float | None]]]:
         if self._left_in_zone <= 0:
             self._zone.close()
             self._zone.enter_context(self._nlp.memory_zone())
             self._left_in_zone = ZONE_CHARACTERS
         self._left_in_zone -= sum(map(len, texts))
-        return [export_entities(doc, text) for doc, text in zip(self._nlp.pipe(texts), texts, strict=True)]
+        return (_from_doc(doc, self.is_nested) for doc in self._nlp.pipe(texts))

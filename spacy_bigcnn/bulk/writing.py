@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..evaluation.pages import render_head, render_texts
+from ..tags import outermost
 from .extractor import FoundEntity, scores_by_entity
 from .reading import InputText
 
@@ -52,8 +53,7 @@ def format_output(
 
 def _to_conll(text: str, entities: Sequence[FoundEntity]) -> str:
     tags = ["O"] * len(text)
-    for entity in entities:
-        start, end, label = entity["start"], entity["end"], entity["label"]
+    for start, end, label in outermost(scores_by_entity(entities)):
         tags[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
     return "".join([f"{character}\t{tag}\n" for character, tag in zip(text, tags)]) + "\n"
 

@@ -85,8 +85,9 @@ def _compare(
             for record, found in zip(chunk, extractor([record.text for record in chunk])):
                 scored = {e: p for e, p in scores_by_entity(found).items() if not e.overlaps(record.unknown)}
                 predicted = labels.apply(scored, record.annotated)
+                expected = record.entities if extractor.is_nested else outermost(record.entities)
                 place = str(record.place).removeprefix(f"{gold}, ")
-                comparisons.append(Comparison(record.text, outermost(record.entities), predicted, place))
+                comparisons.append(Comparison(record.text, expected, predicted, place))
             bar.update(len(chunk))
     return comparisons
 

@@ -179,10 +179,16 @@ def _in_pieces(records: list[Record]) -> list[Record]:
     from ..text.windows import split_sample
 
     return [
-        Record(piece.text, tuple(piece.entities), record.annotated, record.place, tuple(piece.unknown))
+        Record(
+            piece.text,
+            tuple(sorted([*piece.entities, *piece.inner])),
+            record.annotated,
+            record.place,
+            tuple(piece.unknown),
+        )
         for record in records
         for piece in split_sample(
-            Sample(record.text, record.entities, record.unknown), standard_folding(), _PIECE_CHARACTERS
+            Sample.of(record.text, record.entities, record.unknown), standard_folding(), _PIECE_CHARACTERS
         )
     ]
 

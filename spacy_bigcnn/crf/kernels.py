@@ -213,10 +213,14 @@ def forward(
     for n in range(len(offsets) - 1):
         start, end = offsets[n], offsets[n + 1]
         for i in range(start, end):
+            # What is not followed is shared among the rest, or the loss would add up along a long text.
+            followed = 1.0 if i == start else 0.0
+            for state in range(0 if i == start else edge):
+                followed += marginals[i - 1, state] if marginals[i - 1, state] > tolerance else 0.0
             for state in range(edge if i == start else 0, edge + (i == start)):
                 reached = 1.0 if i == start else marginals[i - 1, state]
                 if reached > tolerance:
-                    share = reached / _onward(messages, tables, i, state)
+                    share = reached / (followed * _onward(messages, tables, i, state))
                     for tag in range(edge):
                         marginals[i, tag] += share * tables[WEIGHTS, state, tag] * messages[i, tag]
                     for tag in range(edge if len(counts) else 0):

@@ -20,6 +20,17 @@ class Constraints(NamedTuple):
     token_starts: np.ndarray | None = None  # if given, the only places where an entity may start
     token_ends: np.ndarray | None = None
 
+    def within(self, left: int, right: int) -> "Constraints":
+        """Those on `text[left:right]`, counted from `left`."""
+        entities = [
+            Entity(a - left, b - left, label) for a, b, label in self.entities if left <= a and b <= right
+        ]
+        edges = (
+            None if each is None else each[(left <= each) & (each <= right)] - left
+            for each in (self.token_starts, self.token_ends)
+        )
+        return Constraints(entities, *edges)
+
 
 def build_mask(texts: Texts, labels: Sequence[str], given: Mapping[int, Constraints]) -> np.ndarray:
     allowed = np.empty((len(texts.codes), 1 + TAGS_PER_LABEL * len(labels)), bool)

@@ -8,6 +8,7 @@ from ..tags import OUTSIDE, TAGS_PER_LABEL
 from ..text.texts import ranges
 from .constraints import bind, label_index
 from .dictionary import Entry
+from .nesting import InnerLevel, decode_inner
 
 MIN_PREFERRED_PROBABILITY = 0.1
 """A preferred term is taken where the model gives its span, under any label, this probability."""
@@ -25,28 +26,56 @@ class ScoredEntity(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    entities: list[ScoredEntity]
+    """What was found in one text."""
+
+    entities: list[ScoredEntity]  # the outermost, in order
+    inner: list[ScoredEntity]  # those inside them, level by level
     candidates: list[ScoredEntity]
+
+    def all_entities(self) -> list[ScoredEntity]:
+        """By start, and each before those inside it."""
+        return (
+            sorted(self.entities + self.inner, key=lambda e: (e.start, -e.end))
+            if self.inner
+            else self.entities
+        )
 
 
 def decode(
     lattice: Lattice,
     labels: Sequence[str],
     *,
+    inner: Sequence[InnerLevel] = (),
     matches: tuple[np.ndarray, list[Entry]] | None = None,
     threshold: float = 0,
     candidates_above: float | None = None,
 ) -> list[Prediction]:
-    """The entities of each text. Dictionary `matches` are written into the lattice's mask."""
+    """The entities of each text.
+
+    :param inner: The levels inside the outermost, for a model that has any.
+    :param matches: The dictionary's. They are written into the lattice's mask.
+    :param threshold: Entities that score less are dropped.
+    :param candidates_above: Also list every outermost span with more than this probability.
+    """
     terms = _bind_terms(lattice, labels, *matches) if matches else {}
     reach = _blocked_reach(len(lattice.allowed), *matches) if matches else None
     spans = lattice.best_spans() if reach is None else _best_unblocked(lattice, reach)
-    predictions = [Prediction([], []) for _ in range(len(lattice.offsets) - 1)]
+    predictions = [Prediction([], [], []) for _ in range(len(lattice.offsets) - 1)]
     if not len(spans) and candidates_above is None:
         return predictions
-    posterior = Posterior(lattice, _SCORE_TOLERANCE / len(labels))
-    for n, scored in _locate(spans, posterior, lattice.offsets, labels, terms, threshold):
+    tolerance = _SCORE_TOLERANCE / len(labels)
+    posterior = Posterior(lattice, tolerance)
+    scores = posterior.of_spans(spans)
+    for n, scored in _locate(spans, scores, lattice.offsets, labels, terms, threshold):
         predictions[n].entities.append(scored)
+    if inner and len(spans):
+        scores = np.array(
+            [terms[start][1] if start in terms else p for start, p in zip(spans[:, 0].tolist(), scores)]
+        )
+        for found, own in decode_inner(inner, spans, scores, tolerance):
+            kept = slice(None) if reach is None else found[:, 1] > reach[found[:, 0]]
+            for n, scored in _locate(found[kept], own[kept], lattice.offsets, labels, {}, threshold):
+                predictions[n].inner.append(scored)
     if candidates_above is not None:
         likely = posterior.spans_above(candidates_above)
         if reach is not None:
@@ -56,14 +85,14 @@ def decode(
             [likely[~np.isin(likely[:, 0], [*terms])], spans[np.isin(spans[:, 0], [*terms])]]
         )
         likely = likely[np.argsort(likely[:, 0], kind="stable")]
-        for n, scored in _locate(likely, posterior, lattice.offsets, labels, terms, 0):
+        for n, scored in _locate(likely, posterior.of_spans(likely), lattice.offsets, labels, terms, 0):
             predictions[n].candidates.append(scored)
     return predictions
 
 
 def _locate(
     spans: np.ndarray,
-    posterior: Posterior,
+    scores: np.ndarray,
     offsets: np.ndarray,
     labels: Sequence[str],
     terms: dict[int, tuple[str, float]],
@@ -71,7 +100,7 @@ def _locate(
 ) -> list[tuple[int, ScoredEntity]]:
     """Each span's text, and the span with that text's offsets."""
     bounds, n, located = offsets.tolist(), 0, []
-    for (start, end, index), score in zip(spans.tolist(), posterior.of_spans(spans).tolist()):
+    for (start, end, index), score in zip(spans.tolist(), scores.tolist()):
         while start >= bounds[n + 1]:
             n += 1
         if score >= threshold or start in terms:

@@ -6,7 +6,7 @@ from zlib import crc32
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..tags import Entity
+from ..tags import Entity, nest
 from .mistakes import Comparison, Kind, Mistake, count_confusions, find_mistakes
 from .table import percent
 
@@ -52,14 +52,14 @@ def render_texts(texts: Iterable[tuple[str, Mapping[Entity, float | None]]]) -> 
 
 
 def _pieces(
-    text: str, entities: Iterable[Entity], start: int, end: int
-) -> Iterator[tuple[str, Entity | None]]:
-    """`text[start:end]`, cut at the edges of the entities in it."""
-    for entity in entities:
-        yield text[start : entity.start], None
-        yield text[entity.start : entity.end], entity
+    entities: Iterable[Entity], start: int, end: int
+) -> Iterator[tuple[int, int, Entity | None, list[Entity]]]:
+    """The stretch from `start` to `end`, cut at its outermost entities. Each comes with those inside it."""
+    for entity, inside in nest(entities):
+        yield start, entity.start, None, []
+        yield entity.start, entity.end, entity, inside
         start = entity.end
-    yield text[start:end], None
+    yield start, end, None, []
 
 
 def _context(mistake: Mistake) -> tuple[int, int]:

@@ -52,7 +52,10 @@ def unit_rows(table: np.ndarray) -> np.ndarray:
 
 def write_vectors(words: list[str], table: np.ndarray, path: Path) -> None:
     """Write a row of `table` for each of the `words`, in 16 bits."""
-    arrays = {"words": np.frombuffer(json.dumps(words).encode(), np.uint8), "table": table.astype(np.float16)}
+    arrays: dict[str, np.ndarray] = {
+        "words": np.frombuffer(json.dumps(words).encode(), np.uint8),
+        "table": table.astype(np.float16),
+    }
     with replacing(path) as unfinished:
         unfinished.write_bytes(safetensors.numpy.save(arrays))
 

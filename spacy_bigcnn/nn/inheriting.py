@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
+from ..model import tag_axes
 from .network import Network
 
 _LSTM_GATES = 4
@@ -17,7 +18,7 @@ def inherit(network: Network, parent: Network) -> None:
     """
     theirs = dict(parent.named_parameters())
     for name, weight in network.named_parameters():
-        if name not in theirs or name.startswith(("output.", "crf.")):
+        if name not in theirs or tag_axes(name):
             continue
         old: Tensor = theirs[name]
         if name == "narrowing.weight":

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import MismatchedWeights
-from ..model import TAG_WEIGHTS, Architecture, Model, Weights, grow_tags
+from ..model import Architecture, Model, Weights, grow_tags, tag_axes
 from ..tags import count_tags
 from .basics import dropout, linear, to_device
 from .bert import BertEmbedding
@@ -13,6 +13,7 @@ from .catalogue import build
 from .contrastive import Pass
 from .crf import CRF
 from .layout import Layout
+from .nesting import InnerHead
 
 
 class Network(nn.Module):
@@ -20,9 +21,10 @@ class Network(nn.Module):
 
     :param architecture: With its features fitted, since they decide the embeddings' sizes.
     :param n_labels: How many labels it scores.
+    :param depth: How many levels of entities it finds inside the outermost.
     """
 
-    def __init__(self, architecture: Architecture, n_labels: int) -> None:
+    def __init__(self, architecture: Architecture, n_labels: int, depth: int = 0) -> None:
         super().__init__()
         features = architecture.features
         embeddings = {name: build(feature.embedding()) for name, feature in features.items()}
@@ -37,6 +39,8 @@ class Network(nn.Module):
         self.encoder = build(architecture.encoder, input_width=width)
         self.output = linear(self.encoder.output_width, count_tags(n_labels))
         self.crf = CRF(count_tags(n_labels))
+        self.inner = nn.ModuleList()
+        self.deepen(depth)
         self.losses = nn.ModuleDict(
             {
                 name: build(loss, widths=widths, input_width=width)
@@ -48,7 +52,7 @@ class Network(nn.Module):
     def from_model(cls, model: Model, device: str) -> "Network":
         """A network on `device` for tagging only, since on a CPU it shares `model`'s weights."""
         with torch.random.fork_rng(devices=[]):  # Evaluating must not change how training goes on.
-            network = cls(model.architecture, len(model.labels))
+            network = cls(model.architecture, len(model.labels), len(model.heads) - 1)
         try:
             network.load_state_dict(
                 {n: torch.from_numpy(w).float() for n, w in model.weights.items()}, assign=True
@@ -70,7 +74,7 @@ class Network(nn.Module):
         drop: float = 0,
         codes: np.ndarray | None = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        """Emissions (chars, tags), and the contrastive losses by name.
+        """Emissions (chars, tags), with each level's side by side, and the contrastive losses by name.
 
         :param inputs: Each feature's arrays.
         :param lengths: Of the texts.
@@ -85,7 +89,9 @@ class Network(nn.Module):
         if codes is not None and self.losses:
             batch = Pass(to_device(codes, self.device), embedded, hidden, layout, self.encoder)
             losses = {name: loss.weight * loss(batch) for name, loss in self.losses.items()}
-        return self.output(dropout(hidden, drop)), losses
+        hidden = dropout(hidden, drop)
+        emissions = [head.output(hidden) for head in (self, *self.inner)]
+        return torch.cat(emissions, dim=1) if self.inner else emissions[0], losses
 
     def embed(self, name: str, arrays: Sequence[np.ndarray]) -> Tensor:
         """(chars, width): the embedding of the feature `name`, given that feature's `arrays`."""
@@ -108,9 +114,15 @@ class Network(nn.Module):
 
     def grow(self, n_labels: int) -> None:
         """Add tags at the end for `n_labels` in all, keeping what was learned for the others."""
-        grown = grow_tags(
-            {name: self.get_parameter(name).numpy(force=True) for name in TAG_WEIGHTS}, n_labels
-        )
-        n_tags, device = count_tags(n_labels), self.device
+        known = {name: p.numpy(force=True) for name, p in self.named_parameters() if tag_axes(name)}
+        n_tags, depth, device = count_tags(n_labels), len(self.inner), self.device
         self.output, self.crf = nn.Linear(self.output.in_features, n_tags).to(device), CRF(n_tags).to(device)
-        self.set_weights(grown)
+        self.inner = nn.ModuleList()
+        self.deepen(depth)
+        self.set_weights(grow_tags(known, n_labels))
+
+    def deepen(self, depth: int) -> None:
+        """Add heads until there is one for each of `depth` levels inside the outermost."""
+        while len(self.inner) < depth:
+            head = InnerHead(input_width=self.output.in_features, n_tags=self.output.out_features)
+            self.inner.append(head.to(self.device))

@@ -1,9 +1,9 @@
 """The model that learns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ from ..text.windows import Windows
 from .basics import autocast, to_device
 from .glyphs import GlyphEmbedding
 from .inheriting import inherit
+from .nesting import InnerHead
 from .network import Network
 
 
@@ -84,6 +85,7 @@ class Trainable:
         """Go on from a trained model. It supplies the labels that a sample was not annotated for."""
         model = predictor.model
         trainable = cls(model.architecture, model.labels, model.folding, predictor.device)
+        trainable.network.deepen(len(model.heads) - 1)
         trainable.network.set_weights(model.weights)
         trainable._temperature = model.temperature
         trainable._predecessor = predictor
@@ -115,6 +117,7 @@ class Trainable:
 
     def loss(self, samples: Sequence[Sample], *, drop: float = 0) -> dict[str, Tensor]:
         """The CRF's loss and each contrastive one, summed over the `samples`, at the dropout rate `drop`."""
+        self.network.deepen(max(sample.depth for sample in samples))
         texts = self.folding([sample.text for sample in samples])
         windows = Windows.plan(texts, self.architecture.window)
         read, rng = windows.read(texts), _numpy_generator()
@@ -127,7 +130,27 @@ class Trainable:
             emissions = emissions[to_device(windows.kept_rows(), self.network.device)]
         allowed = np.concatenate([sample.allowed(self.labels) for sample in samples])
         teacher = self._teacher(samples, texts, allowed)
-        return {"crf": self.network.crf.loss(emissions, allowed, texts.offsets, teacher), **losses}
+        outer, *inner = emissions.split(allowed.shape[1], dim=1)
+        losses = {"crf": self.network.crf.loss(outer, allowed, texts.offsets, teacher), **losses}
+        if inner_losses := list(self._inner_losses(inner, list(zip(texts.offsets.tolist(), samples)))):
+            losses["inner"] = torch.stack(inner_losses).sum()
+        return losses
+
+    def _inner_losses(
+        self, emissions: Sequence[Tensor], placed: list[tuple[int, Sample]]
+    ) -> Iterator[Tensor]:
+        """Each level's loss. `placed` holds each sample with its offset in the batch."""
+        for head, own in zip(self.network.inner, emissions):
+            contents = [(offset, *pair) for offset, sample in placed for pair in sample.contents()]
+            if not contents:
+                return
+            parents = [
+                (offset + e.start, offset + e.end, self.labels.index(e.label)) for offset, e, _ in contents
+            ]
+            placed = [(offset + parent.start, sample) for offset, parent, sample in contents]
+            yield cast(InnerHead, head).loss(
+                own, np.array(parents), [sample for _, sample in placed], self.labels
+            )
 
     def _teacher(self, samples: Sequence[Sample], texts: Texts, allowed: np.ndarray) -> np.ndarray | None:
         """(chars, tags): soft targets, with zeros for the samples that have none."""

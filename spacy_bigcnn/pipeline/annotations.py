@@ -21,6 +21,7 @@ from spacy.attrs import (
 )
 from spacy.tokens import Doc, Span
 
+from ..chardoc import SPANS_KEY
 from ..tags import Entity
 from .examples import entities_of
 
@@ -70,22 +71,29 @@ def may_split_tokens(doc: Doc) -> bool:
     )
 
 
-def to_spans(doc: Doc, scored: Sequence["ScoredEntity"]) -> list[Span]:
-    """Spans with their scores. Tokens are split where an edge falls inside one."""
-    if not scored:
-        return []
+def _has_a_token_a_character(doc: Doc) -> bool:
     last = doc[-1]
-    if last.idx != len(doc) - 1 or len(last) != 1:  # Not simply a token for each character.
+    return last.idx == len(doc) - 1 and len(last) == 1
+
+
+def split_tokens(doc: Doc, scored: Sequence["ScoredEntity"]) -> None:
+    """Split tokens wherever an edge of one of the `scored` spans falls inside one."""
+    if scored and not _has_a_token_a_character(doc):
         starts, ends = token_edges(doc)
         if cuts := {edge for span in scored for edge in span[:2]} - {*starts.tolist(), *ends.tolist()}:
-            _split_tokens(doc, sorted(cuts))
-            starts, ends = token_edges(doc)
-        edges = np.searchsorted(starts, [span[:2] for span in scored]).tolist()
-        return [Span(doc, start, end, span[2]) for (start, end), span in zip(edges, scored)]
-    return [Span(doc, start, end, label) for start, end, label, _ in scored]
+            _rebuild(doc, sorted(cuts))
 
 
-def _split_tokens(doc: Doc, cuts: list[int]) -> None:
+def to_spans(doc: Doc, scored: Sequence["ScoredEntity"]) -> list[Span]:
+    """The `scored` spans in `doc`'s tokens, which are split where that is needed."""
+    if not scored or _has_a_token_a_character(doc):
+        return [Span(doc, start, end, label) for start, end, label, _ in scored]
+    split_tokens(doc, scored)
+    edges = np.searchsorted(token_edges(doc)[0], [span[:2] for span in scored]).tolist()
+    return [Span(doc, start, end, span.label) for (start, end), span in zip(edges, scored)]
+
+
+def _rebuild(doc: Doc, cuts: list[int]) -> None:
     """Build the Doc again, in place. spaCy's retokenizer would pass over all of it for each cut."""
     starts, ends = token_edges(doc)
     text, attributes = doc.text, doc.to_array(_KEPT_ON_SPLITTING)
@@ -114,11 +122,24 @@ def write_entities(doc: Doc, entities: Sequence["ScoredEntity"], *, beside_other
 def write_candidates(
     doc: Doc, candidates: Sequence["ScoredEntity"], entities: Sequence["ScoredEntity"], *, key: str
 ) -> None:
-    # The entities' edges too, since no token may be split once a span is kept.
-    doc.spans[key] = to_spans(doc, [*candidates, *entities])[: len(candidates)]
+    """Put the `candidates` in `doc.spans[key]`. Those among the `entities` have their scores already."""
+    doc.spans[key] = to_spans(doc, candidates)
     doc.spans[key].attrs["scores"] = [score for *_, score in candidates]
-    for start, end, label, score in set(candidates).difference(entities):
-        doc.user_data[_candidate_key(start, end, label)] = score  # type: ignore[index]
+    written = {entity[:3] for entity in entities}
+    _write_scores_by_label(doc, [candidate for candidate in candidates if candidate[:3] not in written])
+
+
+def write_levels(doc: Doc, inner: Sequence["ScoredEntity"]) -> None:
+    """Put `doc.ents` and the `inner` entities in `doc.spans`, as spaCy's span categoriser would."""
+    _write_scores_by_label(doc, inner)
+    spans = sorted([*doc.ents, *to_spans(doc, inner)], key=lambda span: (span.start, -span.end))
+    doc.spans[SPANS_KEY] = spans
+    doc.spans[SPANS_KEY].attrs["scores"] = [_get_score(span) for span in spans]
+
+
+def _write_scores_by_label(doc: Doc, scored: Sequence["ScoredEntity"]) -> None:
+    for start, end, label, score in scored:
+        doc.user_data[_key_by_label(start, end, label)] = score  # type: ignore[index]
 
 
 def register_score() -> None:
@@ -126,13 +147,13 @@ def register_score() -> None:
         Span.set_extension(SCORE, getter=_get_score, setter=_set_score)
 
 
-def _candidate_key(start: int, end: int, label: str) -> tuple:
-    """spaCy files a span's value under its offsets alone, but candidates share those and differ in label."""
+def _key_by_label(start: int, end: int, label: str) -> tuple:
+    """spaCy files a span's value under its offsets alone, but two spans may differ only in label."""
     return "._.", f"{SCORE} as {label}", start, end
 
 
 def _score_key(span: Span) -> tuple:
-    own = _candidate_key(span.start_char, span.end_char, span.label_)
+    own = _key_by_label(span.start_char, span.end_char, span.label_)
     return own if own in span.doc.user_data else ("._.", SCORE, span.start_char, span.end_char)
 
 

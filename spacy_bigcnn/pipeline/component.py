@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
@@ -143,7 +143,7 @@ class Recognizer(TrainablePipe):
                 yield from docs
 
     def extract(self, texts: Iterable[str], *, n_threads: int = 1) -> Iterator[list["ScoredEntity"]]:
-        """For each text, in order, a list of named tuples (start, end, label, score).
+        """For each text, in order, a list of named tuples (start, end, label, score), of every level.
 
         It makes no Doc and adds nothing to the vocabulary, so any number of threads may call it for
         as long as a server runs. Other pipes play no part.
@@ -156,12 +156,8 @@ class Recognizer(TrainablePipe):
         predictor = self.predictor
 
         def tag(batch: list[str]) -> list[list["ScoredEntity"]]:
-            return [
-                entities
-                for entities, _ in predictor.predict(
-                    batch, dictionary=self.dictionary, threshold=self.threshold
-                )
-            ]
+            predictions = predictor.predict(batch, dictionary=self.dictionary, threshold=self.threshold)
+            return [prediction.all_entities() for prediction in predictions]
 
         batches = batches_by_size(texts, self.shim.batch_characters)
         return chain.from_iterable(
@@ -194,13 +190,24 @@ class Recognizer(TrainablePipe):
 
     def set_annotations(self, docs: Sequence[Doc], scores: Sequence[Tagged]) -> None:
         annotations.register_score()  # Unpickled in a new process, this pipe has not been through __init__.
-        for doc, ((entities, candidates), settled) in zip(docs, scores):
+        is_nested = self.predictor.is_nested
+        for doc, ((entities, inner, candidates), settled) in zip(docs, scores):
             if settled:
-                entities = [entity for entity in entities if entity[0] not in settled]
-                candidates = [candidate for candidate in candidates if candidate[0] not in settled]
-            if self.candidates_above is not None:
-                annotations.write_candidates(doc, candidates, entities, key=CANDIDATES)
+                taken = {i for start, end, *_ in entities if start in settled for i in range(start, end)}
+                inner = [entity for entity in inner if entity.start not in taken]
+                entities = [entity for entity in entities if entity.start not in settled]
+                candidates = [candidate for candidate in candidates if candidate.start not in settled]
+            if is_nested or self.candidates_above is not None:
+                annotations.split_tokens(doc, [*entities, *inner, *candidates])  # Before any span is kept.
             annotations.write_entities(doc, entities, beside_others=bool(settled))
+            if self.candidates_above is not None:
+                annotations.write_candidates(doc, candidates, [*entities, *inner], key=CANDIDATES)
+            if is_nested:
+                annotations.write_levels(doc, inner)
+
+    def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
+        """A model that finds entities inside entities is scored on all of them."""
+        return super().score(examples, nested=self.shim.is_fitted and self.predictor.is_nested, **settings)
 
     def initialize(
         self,
@@ -242,6 +249,7 @@ class Recognizer(TrainablePipe):
                 "starting pipeline. Use --preset accurate, or train from scratch with --paths.start null."
             )
         self.shim.fit(texts, resources, parent)
+        self.shim.trainable.network.deepen(max((sample.depth for sample in samples), default=0))
         if nlp is not None:
             self.declare_requirements(nlp)
 

@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..chardoc import ANNOTATED_LABELS, make_doc, mark_unknown, unknown_stretches
+from ..chardoc import ANNOTATED_LABELS, SPANS_KEY, make_doc, mark_unknown, unknown_stretches
 from ..evaluation.scores import Pair, score_entities
 from ..samples import Sample
 from ..tags import Entity
@@ -20,10 +20,22 @@ def entities_of(doc: Doc) -> list[Entity]:
     return [Entity(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]
 
 
+def all_entities_of(doc: Doc) -> list[Entity]:
+    """Of every level, if `doc.spans` has them. A group that lacks one of `doc.ents` is something else."""
+    entities = entities_of(doc)
+    group = [Entity(span.start_char, span.end_char, span.label_) for span in doc.spans.get(SPANS_KEY, ())]
+    return group if group and entities and set(entities) <= set(group) else entities
+
+
 def to_sample(doc: Doc) -> Sample:
     if (rows := doc.user_data.get(TEACHER_SPANS)) is not None:
         return Sample(doc.text, (), soft=[(Entity(start, end, label), p) for start, end, label, p in rows])
-    return Sample(doc.text, entities_of(doc), unknown_stretches(doc), doc.user_data.get(ANNOTATED_LABELS))
+    known = unknown_stretches(doc), doc.user_data.get(ANNOTATED_LABELS)
+    return (
+        Sample.of(doc.text, all_entities_of(doc), *known)
+        if doc.spans
+        else Sample(doc.text, entities_of(doc), *known)
+    )
 
 
 def to_doc(vocab: Vocab, sample: Sample) -> Doc:
@@ -33,25 +45,31 @@ def to_doc(vocab: Vocab, sample: Sample) -> Doc:
         doc.user_data[TEACHER_SPANS] = [(*entity, p) for entity, p in sample.soft]
         return doc
     doc.set_ents([span for e in sample.entities if (span := doc.char_span(*e, alignment_mode="expand"))])
+    if sample.inner:
+        doc.spans[SPANS_KEY] = [*doc.ents, *filter(None, (doc.char_span(*e) for e in sample.inner))]
     mark_unknown(doc, sample.unknown)
     if sample.annotated is not None:
         doc.user_data[ANNOTATED_LABELS] = sorted(sample.annotated)
     return doc
 
 
-def _gold_and_predicted(example: Example) -> Pair:
+def _gold_and_predicted(example: Example, read: Callable[[Doc], list[Entity]]) -> Pair:
     unknown = unknown_stretches(example.reference)
     annotated = example.reference.user_data.get(ANNOTATED_LABELS)
-    return entities_of(example.reference), [
+    return read(example.reference), [
         entity
-        for entity in entities_of(example.predicted)
+        for entity in read(example.predicted)
         if (annotated is None or entity.label in annotated) and not entity.overlaps(unknown)
     ]
 
 
-def score_examples(examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
-    """Exact span and label. A prediction where the reference is silent is not held against it."""
-    return score_entities(map(_gold_and_predicted, examples))
+def score_examples(examples: Iterable[Example], *, nested: bool = False, **settings: Any) -> dict[str, Any]:
+    """Exact span and label. A prediction where the reference is silent is not held against it.
+
+    :param nested: Score entities of every level, not only the outermost.
+    """
+    read = all_entities_of if nested else entities_of
+    return score_entities(_gold_and_predicted(example, read) for example in examples)
 
 
 def make_scorer() -> Callable:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import MismatchedWeights
 from ..jit import kernel
-from ..model import Architecture, Model, Weights
+from ..model import Architecture, Model, Weights, tag_axes
 from ..specs import ModuleSpec
 from ..tags import count_tags
 from ..text.texts import Texts
@@ -58,8 +58,10 @@ class CompiledNetwork:
             [weights.lstm(f"encoder.{direction}.{n}", size, width) for direction in ("forwards", "backwards")]
             for n, size in enumerate([self._input_width, *[2 * width] * (depth - 1)])
         ]
-        self._width, self._n_tags = 2 * width, count_tags(len(model.labels))
-        self._output = QuantizedLinear.pack(*weights.linear("output", self._width, self._n_tags))
+        self._width, n_tags = 2 * width, count_tags(len(model.labels))
+        heads = [weights.linear(f"{head}output", self._width, n_tags) for head in model.heads]
+        self._output = QuantizedLinear.pack(*map(np.concatenate, zip(*heads)))
+        self._n_outputs = n_tags * len(heads)
         weights.check_all_taken()
 
     def __call__(self, batches: Iterable[Texts]) -> Iterable[np.ndarray]:
@@ -73,7 +75,7 @@ class CompiledNetwork:
             x = empty_rows(n_chars, self._width)
             quantize_rows(hidden, n_chars, self._width, x, 0)
             hidden = run_bilstm(x, texts.offsets, layer, self._width // 2)
-        return quantized_linear(hidden, self._width, self._output)[:, : self._n_tags].copy()
+        return quantized_linear(hidden, self._width, self._output)[:, : self._n_outputs].copy()
 
     def _embed(self, texts: Texts) -> QuantizedRows:
         """The encoder's input. It is made a block of characters at a time, which stays in cache."""
@@ -124,7 +126,7 @@ class _CheckedWeights:
         )
 
     def check_all_taken(self) -> None:
-        if left := [name for name in self._left if not name.startswith(("crf.", "losses."))]:
+        if left := [name for name in self._left if not (tag_axes(name) or name.startswith("losses."))]:
             raise MismatchedWeights(left[0])
 
 

@@ -32,7 +32,7 @@ def run_bilstm(
         np.empty((2, _BATCH_TEXTS, width), np.float32),
     )
     for backward, (from_input, from_state) in zip((False, True), directions):
-        _run_direction(hidden, *x, offsets, from_input, from_state, backward, *scratch)
+        _run_direction(hidden, x.values, x.scales, offsets, from_input, from_state, backward, *scratch)
     return hidden
 
 
@@ -71,7 +71,7 @@ def _run_direction(
             multiply(inputs, n_rows, from_input, gates, 0, False)
             top = 0
             for planned in range(n_steps):
-                active = np.int64(counts[planned])
+                active: int = np.int64(counts[planned])  # type: ignore[assignment]
                 if step:
                     quantize_rows(state, active, width, rounded, 0)
                     multiply(rounded, active, from_state, gates, top, True)

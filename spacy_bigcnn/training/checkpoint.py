@@ -49,6 +49,7 @@ class Checkpoint:
         state = {
             "progress": asdict(progress),
             "labels": ner.labels,
+            "depth": len(ner.shim.trainable.network.inner),
             "weights": {name: parameter.data for name, parameter in ner.shim.trainable.parameters().items()},
             "optimizer": self._optimizer.state(ner.shim),
             "random": torch.get_rng_state(),
@@ -69,6 +70,7 @@ class Checkpoint:
         ner = self._recognizer
         for label in state["labels"]:
             ner.add_label(label)
+        ner.shim.trainable.network.deepen(state["depth"])
         ner.shim.trainable.network.load_state_dict(state["weights"], strict=False)
         self._optimizer.load(ner.shim, state["optimizer"])
         torch.set_rng_state(state["random"])

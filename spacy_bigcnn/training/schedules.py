@@ -14,6 +14,7 @@ from spacy.util import resolve_dot_names
 from ..batching import batches_by_size
 from ..pipeline.component import recognizers
 from ..pipeline.examples import to_sample
+from .reader import in_pieces
 
 _BUCKET = 20  # batches that are sorted by length together
 _CALIBRATION_TEXTS = 2_000
@@ -88,7 +89,8 @@ def make_epoch_callback() -> Callable:
 def _calibrate(nlp: Language) -> Language:
     config = nlp.config.interpolate()
     (dev,) = resolve_dot_names(config, [config["training"]["dev_corpus"]])
-    samples = [to_sample(example.reference) for example in islice(dev(nlp), _CALIBRATION_TEXTS)]
+    examples = islice(in_pieces(nlp, dev(nlp)), _CALIBRATION_TEXTS)
+    samples = [to_sample(example.reference) for example in examples]
     if whole := [sample for sample in samples if not sample.unknown and sample.annotated is None]:
         for recognizer in recognizers(nlp):
             recognizer.shim.set_temperature(recognizer.predictor.best_temperature(whole))

@@ -123,3 +123,21 @@ def test_paths_are_legal_and_allowed_whatever_the_weights(scale):
     posterior = Posterior(lattice)
     assert posterior.tags.sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert posterior.of_spans(np.array([[10, 30, 1]])) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("scale", [2, 8])
+def test_skipping_unlikely_tags_changes_no_path_and_hardly_a_score(scale):
+    torch.manual_seed(scale)
+    n_labels, length = 30, 600
+    crf = CRF(1 + 4 * n_labels)
+    for parameter in crf.parameters():
+        torch.nn.init.normal_(parameter)
+    emissions, transitions = scale * torch.randn(length, crf.num_tags), crf.to_transitions()
+    lattice = Lattice(emissions.numpy(), np.ones(emissions.shape, bool), np.array([0, length]), transitions)
+    dense, scores = torchcrf.CRF(crf.num_tags), torch.from_numpy(transitions.scores).clamp(min=-1e4)
+    for parameter, part in zip(dense.parameters(), (scores[-1, :-1], scores[:-1, -1], scores[:-1, :-1])):
+        parameter.data = part
+    assert [lattice.best_path().tolist()] == dense.decode(emissions[:, None].double())
+    exact = emissions[:, None].double().requires_grad_()
+    dense._compute_normalizer(exact, torch.ones(length, 1, dtype=torch.bool)).backward()
+    assert Posterior(lattice, 1e-5 / n_labels).tags == pytest.approx(exact.grad[:, 0].numpy(), abs=1e-4)

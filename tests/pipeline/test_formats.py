@@ -34,6 +34,7 @@ KINDS = {
         {"encoder": layer("Transformer"), "features.radicals": layer("Radicals", width=4)},
     ),
     "bert": ("mcl_bert", {"encoder": layer("NoEncoder")}),
+    "nested": ("mcl", {"features.shapes": layer("Shapes", width=4)}),
 }
 
 
@@ -46,7 +47,10 @@ def write_archive(toy, folder, monkeypatch):
     )
     for kind, (preset, changes) in KINDS.items():
         nlp = toy.build(
-            preset, toy.overrides[preset] | {f"{MODEL}.{k}": v for k, v in changes.items()}, steps=60
+            preset,
+            toy.overrides[preset] | {f"{MODEL}.{k}": v for k, v in changes.items()},
+            steps=60,
+            nested=kind == "nested",
         )
         nlp.config["paths"] = dict.fromkeys(nlp.config["paths"])
         nlp.get_pipe("ner").dictionary.add("顾南", "FRIEND")
@@ -63,7 +67,7 @@ def test_saved_pipelines_still_give_their_results(toy, version, tmp_path, monkey
         write_archive(toy, tmp_path, monkeypatch)
         pytest.fail(f"Wrote {archive}; commit it.")
     shutil.unpack_archive(archive, tmp_path)
-    for kind in KINDS:
+    for kind in (path.stem for path in tmp_path.glob("*.json")):
         saved = srsly.read_json(tmp_path / f"{kind}.json")
         for config, tolerance in ((EXACT, 1e-4), ({}, 0.02)):
             expected = [[pytest.approx(tuple(entity), abs=tolerance) for entity in doc] for doc in saved]

@@ -31,7 +31,7 @@ def test_a_missing_truncated_or_altered_file_is_named(saved, name):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"format": 2}, "format 2.*upgrade"), ({"labels": ["A"]}, "damaged")]
+    ("change", "cause"), [({"format": 99}, "format 99.*upgrade"), ({"labels": ["A"]}, "damaged")]
 )
 def test_a_newer_format_or_an_edited_manifest_is_refused(saved, change, cause):
     path = saved / "ner" / "tagger.json"
