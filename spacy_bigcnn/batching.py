@@ -10,7 +10,12 @@ from typing import Any
 def batches_by_size[Item](
     items: Iterable[Item], budget: int, *, size: Callable[[Any], int] = len, most_items: float = math.inf
 ) -> Iterator[list[Item]]:
-    """Consecutive items. A batch ends once their sizes add up to `budget`, or it has `most_items`."""
+    """Group consecutive `items` into lists.
+
+    :param budget: A batch ends with the item that brings its total size to this or more.
+    :param size: Measures an item.
+    :param most_items: A batch also ends once it has this many.
+    """
     batch, total = [], 0
     for item in items:
         batch.append(item)
@@ -25,7 +30,10 @@ def batches_by_size[Item](
 def map_in_threads[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
 ) -> Iterator[Result]:
-    """Results in order. Unlike `Executor.map`, this reads only a few items ahead."""
+    """Apply `function` to `items` on `n_threads` threads, and yield the results in order.
+
+    Unlike `Executor.map`, this reads only a few items ahead, so `items` may be an endless stream.
+    """
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(n_threads) as pool:
         for item in items:

@@ -18,7 +18,7 @@ _TOKEN = re.compile(r"(\S)( ?)|(\s+)")
 
 
 def make_doc(vocab: Vocab, text: str) -> Doc:
-    """The tokens of spaCy's Chinese character segmenter, in linear time."""
+    """Tokenise `text` as spaCy's Chinese character segmenter does, but in linear time."""
     if not _WHITESPACE.search(text):
         return Doc(vocab, words=list(text), spaces=[False] * len(text))
     tokens = _TOKEN.findall(text)
@@ -27,7 +27,7 @@ def make_doc(vocab: Vocab, text: str) -> Doc:
 
 
 def unknown_stretches(doc: Doc) -> list[tuple[int, int]]:
-    """Where the entity tags are missing, in character offsets. Whitespace alone needs none."""
+    """The (start, end) character offsets where `doc` has no entity tags, unless it is only whitespace."""
     if doc.has_annotation("ENT_IOB", require_complete=True):
         return []
     runs = (list(run) for missing, run in groupby(doc, lambda token: token.ent_iob == 0) if missing)
@@ -39,7 +39,8 @@ def unknown_stretches(doc: Doc) -> list[tuple[int, int]]:
 
 
 def mark_unknown(doc: Doc, stretches: Iterable[Sequence[int]]) -> None:
-    """In one call, since each passes over the whole Doc. The stretches may overlap."""
+    """Set the entity tags in `stretches`, (start, end) character offsets that may overlap, to missing."""
     spans = (doc.char_span(start, end, alignment_mode="expand") for start, end in stretches)
     if tokens := {i for span in spans if span for i in range(span.start, span.end)}:
+        # One call for all of them, since each call passes over the whole Doc.
         doc.set_ents([], missing=[doc[i : i + 1] for i in tokens], default="unmodified")

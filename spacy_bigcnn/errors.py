@@ -1,3 +1,5 @@
+"""The package's exceptions, and checks that turn a missing optional dependency into advice."""
+
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
@@ -24,6 +26,9 @@ def import_extra(module: str, *, extra: str) -> ModuleType:
 
 
 def require_training_extra(subject: str) -> None:
-    """Refuse to go on without torch. `subject` opens the message: "Training"."""
+    """Raise `MissingExtra` unless torch and pytorch-crf are installed.
+
+    :param subject: What needs them, such as "Training". It opens the message.
+    """
     if not all(map(find_spec, ("torch", "torchcrf"))):
         raise MissingExtra(f"{subject} needs torch: install spacy-bigcnn with its `train` extra.")

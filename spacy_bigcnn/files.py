@@ -41,7 +41,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def replace_folder(path: Path, finished: Path) -> None:
-    """Move `finished` to `path`. No system swaps folders in one step, so the old one goes aside first."""
+    """Move the folder `finished` to `path`, in place of any that is there.
+
+    A rename cannot replace a folder that has files, so the old one is moved aside first.
+    """
     old = path.with_name(f".{path.name}.old")
     try:
         if path.exists():

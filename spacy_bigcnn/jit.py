@@ -22,21 +22,22 @@ from .files import replacing
 # Of fast math, only fused multiply-add: the kernels rely on infinities and on the order of sums.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 _OPTIONS |= {"no_cfunc_wrapper": True, "no_rewrites": True}  # Steps that only cost us compiling time.
-# No kernel lies in these packages, and import-linter keeps kernels from importing them.
-_ABOVE_KERNELS = {"bulk", "cli", "corpus", "evaluation", "nn", "pipeline", "training"}
+# Editing these need not invalidate the cache: they hold no kernel, and import-linter keeps kernels
+# from importing them.
+_PACKAGES_WITHOUT_KERNELS = {"bulk", "cli", "corpus", "evaluation", "nn", "pipeline", "training"}
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile `function` on first use, unless an earlier process has.
+    """Compile the decorated `function` on first use, unless an earlier process has cached it.
 
-    It may not make arrays, so its caller hands it those to fill. numba would compile each kind of
-    allocation anew and count references to every array, which adds seconds to the first use.
+    It may not allocate arrays, so its caller passes in those to fill. With allocation, numba compiles each
+    kind of it anew and counts references to every array, which adds seconds to the first use.
     """
     return _cached(_dispatcher(function, _nrt=False), function)
 
 
 def allocating_kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """A kernel that may make arrays and lists, for work that plain tagging does not need."""
+    """Like `kernel`, but `function` may allocate. That compiles slowly, so plain tagging avoids these."""
     return _cached(_dispatcher(function), function)
 
 
@@ -47,7 +48,7 @@ def _cached(dispatcher: Any, function: Callable) -> Any:
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:
-    """A kernel that only other kernels call, so that it needs no wrapper for Python."""
+    """Like `kernel`, for a `function` that only other kernels call. Python cannot call it."""
     return _dispatcher(function, no_cpython_wrapper=True, _nrt=False)
 
 
@@ -62,8 +63,11 @@ def _dispatcher(function: Callable, **options: Any) -> Any:
 
 
 class _Cache(FunctionCache):
-    """numba's own cache checks only the kernel's file, though code and constants from other files
-    are compiled into it. It also runs whatever a damaged file holds, and fails on a full disk."""
+    """A kernel cache that notices changes to other files, and survives damage and a full disk.
+
+    numba's own checks only the kernel's file, though code and constants from other files are compiled into
+    it. It also runs whatever a damaged file holds, and fails on a full disk.
+    """
 
     def __init__(self, function: Callable) -> None:
         super().__init__(function)
@@ -80,7 +84,10 @@ class _Cache(FunctionCache):
 
 
 class _CheckedFiles:
-    """A file for each signature and CPU. It opens with a hash of its content and of our sources."""
+    """Stores a kernel in a file for each signature and CPU.
+
+    A file starts with a hash of its content and of our sources, so a damaged or stale one is ignored.
+    """
 
     def __init__(self, folder: Path, name: str) -> None:
         self._folder, self._name = folder, name
@@ -88,15 +95,15 @@ class _CheckedFiles:
     def save(self, key: Any, compiled: Any) -> None:
         content = dumps(compiled)
         with replacing(self._path(key)) as path:
-            path.write_bytes(_seal(content) + content)
+            path.write_bytes(_checksum(content) + content)
 
     def load(self, key: Any) -> Any:
         try:
             stored = self._path(key).read_bytes()
         except OSError:
             return None
-        seal, content = stored[:32], stored[32:]
-        return pickle.loads(content) if seal == _seal(content) else None
+        checksum, content = stored[:32], stored[32:]
+        return pickle.loads(content) if checksum == _checksum(content) else None
 
     def _path(self, key: Any) -> Path:
         signature, cpu, _ = key
@@ -104,20 +111,20 @@ class _CheckedFiles:
         return self._folder / f"{self._name}.{digest[:16]}.kernel"
 
 
-def _seal(content: bytes) -> bytes:
+def _checksum(content: bytes) -> bytes:
     return hashlib.sha256(_sources_digest() + content).digest()
 
 
 @cache
 def _sources_digest() -> bytes:
-    """Of all that a kernel may be built from."""
+    """A hash of the source files and library versions that a kernel may be built from."""
     package = Path(__file__).parent
     digest = hashlib.sha256(f"{numba.__version__} {llvmlite.__version__} {np.__version__}".encode())
     for path in sorted(package.rglob("*.py")):
-        if path.relative_to(package).parts[0] not in _ABOVE_KERNELS:
+        if path.relative_to(package).parts[0] not in _PACKAGES_WITHOUT_KERNELS:
             digest.update(path.read_bytes())
     return digest.digest()
 
 
-# Read now, with the modules: an upgrade while this process runs must not seal the old code as new.
+# Read now, with the modules: an upgrade while this process runs must not mark the old code as current.
 _sources_digest()

@@ -28,7 +28,16 @@ _NEW_TAG_BIAS = -10.0
 
 @dataclass(frozen=True)
 class Architecture:
-    """The `[components.ner.model]` block. docs/config.md describes each field."""
+    """The `[components.ner.model]` block of a config.
+
+    :param features: What the network reads about each character, by name.
+    :param encoder: What puts the features' embeddings in context.
+    :param losses: Contrastive losses to train with beside the CRF's, by name.
+    :param width: Of the encoder's input. None stands for the embeddings' total width.
+    :param window: The most characters that the encoder reads at once, not counting context around a cut.
+    :param mixed_precision: Train in bfloat16 where the hardware has it.
+    :param int8: On a CPU, tag with 8-bit matrix products where the runtime has them.
+    """
 
     features: Mapping[str, Feature]
     encoder: ModuleSpec
@@ -39,12 +48,12 @@ class Architecture:
     int8: bool = True
 
     def inherited_features(self, start: "Model | None") -> set[str]:
-        """The names of the features that a model started from `start` takes over from it."""
+        """The names of the features that the model `start` has too, with the same class, and passes on."""
         theirs = start.architecture.features if start else {}
         return {name for name, feature in self.features.items() if type(theirs.get(name)) is type(feature)}
 
     def resources_needed(self, start: "Model | None" = None) -> set[str]:
-        """The settings of `[initialize.components.ner]` that fitting reads, with that `start`."""
+        """The settings of `[initialize.components.ner]` that features not inherited from `start` read."""
         inherited = self.inherited_features(start)
         return {need for name, f in self.features.items() if name not in inherited for need in f.resources}
 
@@ -72,23 +81,23 @@ class Model:
 
     @property
     def heads(self) -> list[str]:
-        """For the outermost level of entities and each one inside it, how the names of its weights start."""
+        """The prefix of the weights' names for each level of nesting, outermost first."""
         depth = sum(name.endswith(".parent_bias") for name in self.weights)
         return ["", *(f"inner.{n}." for n in range(depth))]
 
     def with_labels(self, new: Iterable[str]) -> "Model":
-        """This model with more labels, which it does not predict until it is trained."""
+        """A copy with the `new` labels added, which it does not predict until it is trained."""
         labels = (*self.labels, *new)
         return replace(self, labels=labels, weights={**self.weights, **grow_tags(self.weights, len(labels))})
 
 
 def tag_axes(name: str) -> tuple[int, ...]:
-    """The axes of the weight `name` that run over the tags."""
+    """The axes of the weight `name` that have an entry for each tag; none for most weights."""
     return _TAG_AXES.get(re.sub(r"^inner\.\d+\.", "", name), ())
 
 
 def grow_tags(weights: Weights, n_labels: int) -> dict[str, np.ndarray]:
-    """Those of the `weights` that have `tag_axes`, with tags added at the end for `n_labels` in all."""
+    """Pad the `weights` that have `tag_axes` to the tags of `n_labels` labels, and return only those."""
     added = count_tags(n_labels) - len(weights["output.bias"])
     return {
         name: np.pad(

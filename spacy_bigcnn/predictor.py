@@ -24,14 +24,14 @@ from .text.windows import Windows
 
 
 class Emitter(Protocol):
-    """A network, however it is computed."""
+    """Computes the network's emission scores, with the compiled runtime or with torch."""
 
     def __call__(self, batches: Iterable[Texts]) -> Iterable[np.ndarray]:
         """The emissions (chars, tags) of each batch of folded texts, which come longest first."""
 
 
 def batch_characters(device: str) -> int:
-    """How much text the network takes at once. On a CPU, this keeps its activations in cache."""
+    """How many characters the network takes at once on `device`. On a CPU, the activations fit in cache."""
     return 2_048 if device == "cpu" else 32_768
 
 
@@ -85,7 +85,7 @@ class Predictor:
         """
         constraints, length = constraints or {}, section_length(self._n_tags)
 
-        def at_once(texts: Sequence[str], constraints: Mapping[int, Constraints]) -> list[Prediction]:
+        def predict_batch(texts: Sequence[str], constraints: Mapping[int, Constraints]) -> list[Prediction]:
             folded = self.model.folding(texts)
             lattice, inner = self._lattices(folded, constraints)
             matches = dictionary.matches(folded) if dictionary else None
@@ -99,14 +99,14 @@ class Predictor:
             )
 
         if max(map(len, texts), default=0) <= length:
-            return at_once(texts, constraints)
-        short = at_once(
+            return predict_batch(texts, constraints)
+        short = predict_batch(
             [text if len(text) <= length else "" for text in texts],
             {n: each for n, each in constraints.items() if len(texts[n]) <= length},
         )
         return [
             predict_in_sections(
-                lambda section, own: at_once([section], {0: own})[0],
+                lambda section, own: predict_batch([section], {0: own})[0],
                 text,
                 constraints.get(n, Constraints()),
                 length=length,
@@ -127,7 +127,7 @@ class Predictor:
         emissions, levels = self.emissions(texts), []
         if self._inner:
             emissions, *inner = map(np.ascontiguousarray, np.hsplit(emissions, 1 + len(self._inner)))
-            # Entities that are settled bind the outermost level only, but token edges bind all.
+            # Preset entities constrain only the outermost level, but token edges constrain every level.
             allowed = build_mask(
                 texts, self.model.labels, {n: each._replace(entities=()) for n, each in constraints.items()}
             )

@@ -11,15 +11,25 @@ from .tags import OUTSIDE, TAGS_PER_LABEL, Entity, count_tags, encode, nest, spa
 
 
 class Sample(NamedTuple):
+    """A text with its annotation, which may be partial, nested or a teacher's soft labels.
+
+    :param entities: The outermost entities.
+    :param unknown: The (start, end) stretches without annotation, where any tag may be right.
+    :param annotated: The only labels that the annotators looked for. None stands for all.
+    :param soft: A teacher's spans with their probabilities, to be learned in place of the annotation.
+    :param inner: The entities at any depth inside `entities`.
+    """
+
     text: str
     entities: Sequence[Entity]
-    unknown: Sequence[tuple[int, int]] = ()  # stretches without annotation
-    annotated: Collection[str] | None = None  # if given, the only labels that were looked for
-    soft: Sequence[tuple[Entity, float]] | None = None  # a teacher's spans, in place of all the above
-    inner: Sequence[Entity] = ()  # at any depth inside `entities`
+    unknown: Sequence[tuple[int, int]] = ()
+    annotated: Collection[str] | None = None
+    soft: Sequence[tuple[Entity, float]] | None = None
+    inner: Sequence[Entity] = ()
 
     @property
     def labels(self) -> set[str]:
+        """Every label that occurs in the entities, at any level, or in the teacher's spans."""
         return {entity.label for entity in (*self.entities, *self.inner)} | {
             entity.label for entity, _ in self.soft or ()
         }
@@ -30,7 +40,7 @@ class Sample(NamedTuple):
         return 1 + max(sample.depth for _, sample in self.contents()) if self.inner else 0
 
     def contents(self) -> list[tuple[Entity, "Sample"]]:
-        """Each entity, with its own text and what lies inside it as a sample."""
+        """Each outermost entity, paired with a sample of its own text and the entities inside it."""
         inside = dict(nest([*self.entities, *self.inner])) if self.inner else {}
         contents = []
         for parent in self.entities:
@@ -51,13 +61,16 @@ class Sample(NamedTuple):
         unknown: Sequence[tuple[int, int]] = (),
         annotated: Collection[str] | None = None,
     ) -> "Sample":
-        """From `entities` that may nest."""
+        """Build a sample from `entities` that may nest, sorting them into outermost and inner ones."""
         nested = nest(entities)
         inner = [entity for _, inside in nested for entity in inside]
         return cls(text, [parent for parent, _ in nested], unknown, annotated, inner=inner)
 
     def split(self, cuts: np.ndarray) -> list["Sample"]:
-        """The pieces between those of the `cuts` that fall inside no entity. A teacher's stays whole."""
+        """Cut the sample at the character offsets `cuts`, skipping any that fall inside an entity.
+
+        A sample with soft labels stays whole.
+        """
         if self.soft is not None:
             return [self]
         is_free = np.ones(len(self.text) + 1, bool)
@@ -78,7 +91,7 @@ class Sample(NamedTuple):
         ]
 
     def allowed(self, labels: Sequence[str]) -> np.ndarray:
-        """(chars, tags): the tags that agree with the annotation."""
+        """(chars, tags): which tags agree with the annotation, for a model with these `labels`."""
         path = encode(self.entities, len(self.text), labels)
         allowed = path[:, None] == np.arange(count_tags(len(labels)))
         if self.annotated is not None:
@@ -89,7 +102,7 @@ class Sample(NamedTuple):
         return allowed
 
     def tag_probabilities(self, labels: Sequence[str]) -> np.ndarray:
-        """(chars, tags): what the teacher's spans amount to, or zeros if there was no teacher."""
+        """(chars, tags): the teacher's spans as probabilities of the tags of `labels`; zeros without one."""
         tags = np.zeros((len(self.text), count_tags(len(labels))), np.float32)
         if self.soft is not None:
             for (start, end, label), probability in self.soft:
@@ -100,7 +113,7 @@ class Sample(NamedTuple):
 
 
 def _parts(start: int, end: int, edges: Sequence[int]) -> Iterator[tuple[int, tuple[int, int]]]:
-    """Each piece that a stretch touches, and the stretch's offsets there."""
+    """For each piece between `edges` that `start:end` overlaps, its index and the overlap's offsets."""
     n = bisect_right(edges, start) - 1
     while edges[n] < end:
         yield n, (max(start - edges[n], 0), min(end, edges[n + 1]) - edges[n])

@@ -19,7 +19,12 @@ _WEIGHTS, _FEATURES, _DICTIONARY = "weights.safetensors", "features.safetensors"
 
 
 class Saved(NamedTuple):
-    """What a pipe saves. One that was never initialised has labels and a dictionary, but no model."""
+    """What a pipe saves.
+
+    :param labels: In the order of their tags.
+    :param model: None if the pipe was never initialised.
+    :param dictionary: The user's terms, from `Dictionary.to_bytes`.
+    """
 
     labels: tuple[str, ...]
     model: Model | None
@@ -27,7 +32,7 @@ class Saved(NamedTuple):
 
 
 def dump(saved: Saved, *, half: bool = False) -> dict[str, bytes]:
-    """The files' contents by name. `half` stores the weights in 16 bits."""
+    """Serialise `saved` as file contents by file name. `half` stores the weights in 16 bits."""
     files, model = {_DICTIONARY: saved.dictionary}, saved.model
     if model:
         precision = np.float16 if half else np.float32

@@ -1,5 +1,8 @@
-"""The BIOES scheme. Tag 0 is O, and label `n` owns tags `4n + B` to `4n + S`, so a new label
-adds tags at the end and transitions none."""
+"""The BIOES tagging scheme.
+
+Tag 0 is O, and label `n` owns tags `4n + BEGIN` to `4n + SINGLE`, so a new label adds tags at the end and
+renumbers none.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -20,10 +23,12 @@ class Entity(NamedTuple):
     label: str
 
     def overlaps(self, stretches: Iterable[tuple[int, int]]) -> bool:
+        """Whether it shares a character with any of the (start, end) `stretches`."""
         return any(self.start < end and start < self.end for start, end in stretches)
 
 
 def count_tags(n_labels: int) -> int:
+    """The size of the tag set: O, and B, I, E and S for each of `n_labels` labels."""
     return 1 + TAGS_PER_LABEL * n_labels
 
 
@@ -33,7 +38,7 @@ def roles(n_tags: int) -> np.ndarray:
 
 
 def legal_transitions(n_tags: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The tags that may come first, the (from, to) pairs that may follow, and those that may come last."""
+    """Boolean masks of what BIOES allows: first tags, (from, to) pairs of tags, and last tags."""
     role = roles(n_tags)
     label = (np.arange(n_tags) - 1) // TAGS_PER_LABEL
     first = np.isin(role, (OUTSIDE, BEGIN, SINGLE))
@@ -43,11 +48,15 @@ def legal_transitions(n_tags: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def span_roles(length: int) -> list[int]:
+    """The BIOES role of each character in an entity of `length` characters."""
     return [SINGLE] if length == 1 else [BEGIN, *[INSIDE] * (length - 2), END]
 
 
 def encode(entities: Iterable[Entity], length: int, labels: Sequence[str]) -> np.ndarray:
-    """One tag a character, for entities that do not overlap."""
+    """The tag of each of `length` characters, for `entities` that do not overlap.
+
+    :param labels: The model's, in the order of their tags.
+    """
     path = np.zeros(length, dtype=np.int64)
     for start, end, label in entities:
         path[start:end] = np.add(span_roles(end - start), TAGS_PER_LABEL * labels.index(label))

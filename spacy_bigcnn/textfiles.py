@@ -10,13 +10,14 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 def read_text(path: str | Path, encoding: str = "utf-8") -> str:
+    """A file's text without byte order marks. Raises `InputError` if it is not in `encoding`."""
     try:
         text = Path(path).read_text(encoding)
     except UnicodeError:
         text = "\0"
-    if "\0" in text:  # As UTF-16 without its byte order mark has.
+    if "\0" in text:  # UTF-16 without a byte order mark can decode as UTF-8, but with NULs.
         raise InputError(f"{path} is not {encoding} text; save it as UTF-8.")
-    return text.replace("\ufeff", "")  # Files joined with `cat` have one at each seam.
+    return text.replace("\ufeff", "")  # Not only the first: files joined with `cat` have several.
 
 
 def read_rows(path: str | Path, encoding: str = "utf-8") -> Iterator[tuple[int, list[str]]]:
@@ -28,6 +29,6 @@ def read_rows(path: str | Path, encoding: str = "utf-8") -> Iterator[tuple[int, 
 
 
 def _unquoted(cell: str) -> str:
-    """Unlike the csv module, this leaves a cell that only starts with a quotation mark as it is."""
+    """Undo a spreadsheet's quoting. Unlike `csv`, leave alone a cell that only starts with a quote."""
     quoted = _QUOTED.fullmatch(cell.strip())
     return quoted[1].replace('""', '"') if quoted else cell

@@ -10,13 +10,22 @@ _FEWEST_ENTITIES = 50
 
 
 def calibration_error(scores: np.ndarray, correct: np.ndarray, *, bins: int = 10) -> float:
-    """The expected calibration error, over bins of equal width."""
+    """The expected calibration error, over `bins` bins of equal width.
+
+    :param scores: The probabilities of predicted entities.
+    :param correct: Whether each of them is right.
+    """
     gaps = np.bincount(np.minimum(scores * bins, bins - 1).astype(int), weights=scores - correct)
     return float(np.abs(gaps).sum() / len(scores))
 
 
 def fit_temperature(lattice: Lattice, gold: set[tuple[int, int, int]]) -> float:
-    """1 if the scores are good as they are, or too few to tell; otherwise the best by log loss."""
+    """The temperature with the least log loss on the entities that `lattice` predicts.
+
+    It is 1 if their scores are calibrated already, or too few to tell.
+
+    :param gold: The right entities as (start, end, label index), with offsets into the whole batch.
+    """
     spans = lattice.best_spans()
     correct = np.array([tuple(span) in gold for span in spans.tolist()])
 

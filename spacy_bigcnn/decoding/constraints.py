@@ -14,14 +14,19 @@ ANY_LABEL = -1
 
 
 class Constraints(NamedTuple):
-    """What is settled about a text before it is tagged."""
+    """What is fixed about a text before it is tagged.
 
-    entities: Sequence[Entity] = ()  # one without a label is a stretch that holds no entity
-    token_starts: np.ndarray | None = None  # if given, the only places where an entity may start
+    :param entities: Those that decoding must keep. One with an empty label is a stretch that holds no entity.
+    :param token_starts: If given, the only offsets where an entity may start.
+    :param token_ends: The only offsets where one may end. Give both of these or neither.
+    """
+
+    entities: Sequence[Entity] = ()
+    token_starts: np.ndarray | None = None
     token_ends: np.ndarray | None = None
 
     def within(self, left: int, right: int) -> "Constraints":
-        """Those on `text[left:right]`, counted from `left`."""
+        """The constraints that lie inside `text[left:right]`, with offsets counted from `left`."""
         entities = [
             Entity(a - left, b - left, label) for a, b, label in self.entities if left <= a and b <= right
         ]
@@ -32,10 +37,15 @@ class Constraints(NamedTuple):
         return Constraints(entities, *edges)
 
 
-def build_mask(texts: Texts, labels: Sequence[str], given: Mapping[int, Constraints]) -> np.ndarray:
+def build_mask(texts: Texts, labels: Sequence[str], constraints: Mapping[int, Constraints]) -> np.ndarray:
+    """(chars, tags): which tags each character of `texts` may have. No entity starts or ends on whitespace.
+
+    :param labels: The model's, in the order of their tags.
+    :param constraints: By index in `texts`.
+    """
     allowed = np.empty((len(texts.codes), 1 + TAGS_PER_LABEL * len(labels)), bool)
     _allow_off_whitespace(texts.codes, allowed)
-    for n, (entities, starts, ends) in given.items():
+    for n, (entities, starts, ends) in constraints.items():
         own = allowed[texts.offsets[n] : texts.offsets[n + 1]]
         if starts is not None and ends is not None:
             forbid_start(own, np.setdiff1d(np.arange(len(own)), starts))
@@ -44,19 +54,22 @@ def build_mask(texts: Texts, labels: Sequence[str], given: Mapping[int, Constrai
             own[start:end] = bool(label)
             own[start:end, OUTSIDE] = True
             if label:
-                bind(own, np.array([[start, end, label_index(label, labels)]]))
+                force_spans(own, np.array([[start, end, label_index(label, labels)]]))
     return allowed
 
 
 def label_index(label: str, labels: Sequence[str]) -> int:
+    """The position of `label` in the model's `labels`, or `ANY_LABEL` if the model lacks it."""
     return labels.index(label) if label in labels else ANY_LABEL
 
 
 def forbid_start(allowed: np.ndarray, rows: np.ndarray) -> None:
+    """Rule out B and S in the mask `allowed` for the characters at `rows`."""
     allowed[rows, BEGIN::TAGS_PER_LABEL] = allowed[rows, SINGLE::TAGS_PER_LABEL] = False
 
 
 def forbid_end(allowed: np.ndarray, rows: np.ndarray) -> None:
+    """Rule out E and S in the mask `allowed` for the characters at `rows`."""
     allowed[rows, END::TAGS_PER_LABEL] = allowed[rows, SINGLE::TAGS_PER_LABEL] = False
 
 
@@ -79,19 +92,22 @@ def _role(i: int, start: int, end: int) -> int:
 
 
 @allocating_kernel
-def bind(allowed: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    """Force each (start, end, label index) in turn, unless it overlaps a forced span or the mask
-    rules it out. Returns which were forced."""
-    bound = np.ones(len(spans), np.bool_)
+def force_spans(allowed: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Change the mask `allowed` so that every path has the `spans`, and return which were forced.
+
+    :param spans: Rows (start, end, label index), taken in order. One is skipped if it overlaps a span that is
+        already forced, or if the mask rules it out.
+    """
+    forced = np.ones(len(spans), np.bool_)
     for n in range(len(spans)):
         start, end, label = spans[n, 0], spans[n, 1], spans[n, 2]
         for i in range(start, end):
-            bound[n] &= allowed[i, OUTSIDE] and allowed[i, _role(i, start, end)]
-        if bound[n]:
+            forced[n] &= allowed[i, OUTSIDE] and allowed[i, _role(i, start, end)]
+        if forced[n]:
             for i in range(start, end):
                 for tag in range(allowed.shape[1]):
                     allowed[i, tag] = False
                 for other in range(allowed.shape[1] // TAGS_PER_LABEL):
                     if label in (other, ANY_LABEL):
                         allowed[i, other * TAGS_PER_LABEL + _role(i, start, end)] = True
-    return bound
+    return forced

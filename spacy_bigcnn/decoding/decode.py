@@ -1,3 +1,5 @@
+"""Viterbi decoding of a batch under the user's dictionary, with a probability for each entity."""
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -6,18 +8,18 @@ import numpy as np
 from ..crf.lattice import Lattice, Posterior
 from ..tags import OUTSIDE, TAGS_PER_LABEL
 from ..text.texts import ranges
-from .constraints import bind, label_index
+from .constraints import force_spans, label_index
 from .dictionary import Entry
 from .nesting import InnerLevel, decode_inner
 
 MIN_PREFERRED_PROBABILITY = 0.1
 """A preferred term is taken where the model gives its span, under any label, this probability."""
 
-_SCORE_TOLERANCE = 1e-5  # Shared among the labels, it keeps scores well within 0.001 of the exact ones.
+_SCORE_TOLERANCE = 1e-5  # Divided among the labels. Scores stay well within 0.001 of the exact ones.
 
 
 class ScoredEntity(NamedTuple):
-    """Offsets are code points, end exclusive. `score` is the probability of this span with this label."""
+    """A predicted entity, in code points, end exclusive. `score` is the probability of span and label."""
 
     start: int
     end: int
@@ -26,14 +28,19 @@ class ScoredEntity(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """What was found in one text."""
+    """What was found in one text.
 
-    entities: list[ScoredEntity]  # the outermost, in order
-    inner: list[ScoredEntity]  # those inside them, level by level
+    :param entities: The outermost entities, in order.
+    :param inner: Those inside them, level by level.
+    :param candidates: The likely outermost spans, which may overlap, if they were asked for.
+    """
+
+    entities: list[ScoredEntity]
+    inner: list[ScoredEntity]
     candidates: list[ScoredEntity]
 
     def all_entities(self) -> list[ScoredEntity]:
-        """By start, and each before those inside it."""
+        """The entities of every level, ordered by start, and each before those inside it."""
         return (
             sorted(self.entities + self.inner, key=lambda e: (e.start, -e.end))
             if self.inner
@@ -52,12 +59,14 @@ def decode(
 ) -> list[Prediction]:
     """The entities of each text.
 
+    :param lattice: The outermost level's scores for a batch of texts.
+    :param labels: The model's, in the order of their tags.
     :param inner: The levels inside the outermost, for a model that has any.
-    :param matches: The dictionary's. They are written into the lattice's mask.
+    :param matches: From `Dictionary.matches`. They are written into the lattice's mask.
     :param threshold: Entities that score less are dropped.
     :param candidates_above: Also list every outermost span with more than this probability.
     """
-    terms = _bind_terms(lattice, labels, *matches) if matches else {}
+    terms = _force_terms(lattice, labels, *matches) if matches else {}
     reach = _blocked_reach(len(lattice.allowed), *matches) if matches else None
     spans = lattice.best_spans() if reach is None else _best_unblocked(lattice, reach)
     predictions = [Prediction([], [], []) for _ in range(len(lattice.offsets) - 1)]
@@ -80,7 +89,7 @@ def decode(
         likely = posterior.spans_above(candidates_above)
         if reach is not None:
             likely = likely[~_is_blocked(likely, reach, lattice)]
-        # Under a label that the model lacks, a term's probability is spread over the model's labels.
+        # List each forced term once. If the model lacks its label, it would appear under several others.
         likely = np.concatenate(
             [likely[~np.isin(likely[:, 0], [*terms])], spans[np.isin(spans[:, 0], [*terms])]]
         )
@@ -98,7 +107,10 @@ def _locate(
     terms: dict[int, tuple[str, float]],
     threshold: float,
 ) -> list[tuple[int, ScoredEntity]]:
-    """Each span's text, and the span with that text's offsets."""
+    """Turn spans with offsets into the batch into pairs (index of the text, entity in that text).
+
+    A dictionary term takes its label and score from `terms`, and is kept whatever the `threshold`.
+    """
     bounds, n, located = offsets.tolist(), 0, []
     for (start, end, index), score in zip(spans.tolist(), scores.tolist()):
         while start >= bounds[n + 1]:
@@ -109,7 +121,7 @@ def _locate(
     return located
 
 
-def _bind_terms(
+def _force_terms(
     lattice: Lattice, labels: Sequence[str], spans: np.ndarray, entries: list[Entry]
 ) -> dict[int, tuple[str, float]]:
     """Force the dictionary's entities. Returns their labels and scores, by start."""
@@ -119,18 +131,18 @@ def _bind_terms(
     for mode in ("always", "prefer"):
         which = np.array([n for n, entry in enumerate(entries) if entry.mode == mode], np.int64)
         if len(which):
-            scores = _agreement(lattice, spans[which]) if mode == "prefer" else np.ones(len(which))
+            scores = _entity_probability(lattice, spans[which]) if mode == "prefer" else np.ones(len(which))
             which, scores = (
                 which[scores >= MIN_PREFERRED_PROBABILITY],
                 scores[scores >= MIN_PREFERRED_PROBABILITY],
             )
-            bound = bind(lattice.allowed, labelled[which])
-            for n, start, score in zip(*(a[bound].tolist() for a in (which, spans[which, 0], scores))):
+            forced = force_spans(lattice.allowed, labelled[which])
+            for n, start, score in zip(*(a[forced].tolist() for a in (which, spans[which, 0], scores))):
                 terms[start] = entries[n].label, score
     return terms
 
 
-def _agreement(lattice: Lattice, spans: np.ndarray) -> np.ndarray:
+def _entity_probability(lattice: Lattice, spans: np.ndarray) -> np.ndarray:
     """The probability that each (start, end) is an entity, of any label."""
     posterior = Posterior(lattice)
     labels = range(lattice.allowed.shape[1] // TAGS_PER_LABEL)
@@ -147,7 +159,7 @@ def _blocked_reach(n_chars: int, spans: np.ndarray, entries: list[Entry]) -> np.
 
 
 def _is_blocked(spans: np.ndarray, reach: np.ndarray, lattice: Lattice) -> np.ndarray:
-    """Whether each span lies within a blocked term. One where O is ruled out was forced, and stays."""
+    """Whether each span lies within a blocked term. Forced spans, where O is ruled out, are exempt."""
     return (spans[:, 1] <= reach[spans[:, 0]]) & lattice.allowed[spans[:, 0], OUTSIDE]
 
 

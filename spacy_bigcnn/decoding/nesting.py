@@ -12,16 +12,27 @@ from ..text.texts import ranges, to_offsets
 
 
 class InnerLevel(NamedTuple):
-    """What the model says of one depth below the outermost, for a batch of texts."""
+    """The model's scores for one level of nesting below the outermost, for a batch of texts.
 
-    emissions: np.ndarray  # (chars, tags)
-    parent_bias: np.ndarray  # (tags, tags): added to a character's emissions, by its tag one level up
+    :param emissions: (chars, tags).
+    :param parent_bias: (tags, tags): added to a character's emissions, by its tag one level up.
+    :param transitions: This level's CRF scores.
+    :param allowed: (chars, tags): the mask of constraints.
+    """
+
+    emissions: np.ndarray
+    parent_bias: np.ndarray
     transitions: Transitions
-    allowed: np.ndarray  # (chars, tags)
+    allowed: np.ndarray
 
 
 def lay_out(parents: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The characters of `parents`, which are rows (start, end, label index); their tags; and offsets."""
+    """Put the entities `parents` end to end, as the texts of the next level's lattice.
+
+    :param parents: Rows (start, end, label index).
+    :return: Each of their characters' index in the batch, its tag in its parent, and the parents' offsets
+        among those characters.
+    """
     starts, ends, labels = parents.T
     offsets = to_offsets(ends - starts)
     roles = np.full(offsets[-1], INSIDE)

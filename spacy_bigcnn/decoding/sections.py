@@ -1,6 +1,6 @@
 """A very long text is decoded a section at a time, so that memory stays bounded.
 
-Each section is read with a margin on both sides. A tag's pull on its neighbours dies out within a few
+Each section is read with a margin on both sides. A tag's influence on others fades within a few
 characters, so what is found away from the edges is what decoding the whole text would find.
 """
 
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from .constraints import Constraints
 from .decode import Prediction, ScoredEntity
 
-_CELLS = 2**21  # of a section's (chars, tags) arrays
+_CELLS = 2**21  # The size of a section's (chars, tags) arrays.
 _MARGIN = 512
 
 
@@ -28,8 +28,10 @@ def predict_in_sections(
 ) -> Prediction:
     """Join what `predict` finds in each section of `text`.
 
+    :param constraints: Those on the whole text.
     :param length: Of a section, without its margins.
-    :param window: The encoder's. A margin holds two, so that it reads the section as it would in the whole.
+    :param window: The encoder's. A margin is at least two windows, so that the encoder sees the same
+        context as it would in the whole text.
     """
     margin = max(_MARGIN, 2 * window, *(end - start for start, end, _ in constraints.entities))
     whole = Prediction([], [], [])

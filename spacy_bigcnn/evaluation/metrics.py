@@ -14,6 +14,11 @@ TrainingTexts = Sequence[tuple[str, Iterable[Entity]]]
 
 
 def measure(comparisons: Sequence[Comparison], training: TrainingTexts | None = None) -> dict[str, Any]:
+    """Scores, counts by label and counts of each kind of mistake, ready to be written as JSON.
+
+    :param training: The training texts with their entities. With them, recall is also given separately for
+        names that were seen in training and names that were not.
+    """
     pairs: list[Pair] = [(gold, predicted) for _, gold, predicted, _ in comparisons]
     counts = count_by_label(pairs)
     kinds = Counter(mistake.kind for mistake in find_mistakes(comparisons))
@@ -30,6 +35,7 @@ def measure(comparisons: Sequence[Comparison], training: TrainingTexts | None = 
 
 
 def format_metrics(metrics: Mapping[str, Any]) -> str:
+    """The result of `measure` as tables for a terminal."""
     errors = [[kind.replace("_", " "), f"{count:,}"] for kind, count in metrics["errors"].items()]
     sections = [format_scores(metrics), format_table([["Mistake", "Count"], *errors])]
     if "unseen" in metrics:
@@ -42,7 +48,7 @@ def format_metrics(metrics: Mapping[str, Any]) -> str:
 
 
 def _score_suffixes(counts: Mapping[str, Counts]) -> dict[str, dict[str, float]]:
-    """Weibo's PER.NAM and LOC.NAM are reported together, as NAM."""
+    """Pool the labels that share a suffix: Weibo's PER.NAM and LOC.NAM are reported as NAM."""
     groups: dict[str, Counts] = {}
     for label, count in counts.items():
         stem, _, suffix = label.rpartition(".")

@@ -1,4 +1,4 @@
-"""What kind of wrong each wrong entity is."""
+"""Error analysis: grouping wrong entities into mistakes, and classifying those."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,15 +9,21 @@ from ..tags import Entity
 
 
 class Comparison(NamedTuple):
-    """One text with its gold entities, and its predicted ones with their scores, if they have any."""
+    """One text with its gold and predicted entities.
+
+    :param predicted: Each with its score, or None if the pipeline gives none.
+    :param place: Where the text is in the gold file, for reports.
+    """
 
     text: str
     gold: Sequence[Entity]
     predicted: Mapping[Entity, float | None]
-    place: str = ""  # in the gold file
+    place: str = ""
 
 
 class Kind(StrEnum):
+    """How a prediction differs from the gold: in its boundaries, its label, or by having no counterpart."""
+
     WRONG_EDGE = "wrong_edge"
     WRONG_LABEL = "wrong_label"
     MISSED = "missed"
@@ -25,7 +31,13 @@ class Kind(StrEnum):
 
 
 class Mistake(NamedTuple):
-    """Wrong entities that overlap each other: a name cut in two is one mistake, not three."""
+    """Wrong entities that overlap each other: a name cut in two is one mistake, not three.
+
+    :param place: Where `text` is in the gold file.
+    :param gold: The entities that were not found.
+    :param predicted: Those that were found in error.
+    :param score: The highest score among `predicted`, if they have any.
+    """
 
     place: str
     text: str
@@ -35,6 +47,7 @@ class Mistake(NamedTuple):
 
     @property
     def kind(self) -> Kind:
+        """Missed or spurious if one side is empty; a wrong label if the spans agree; else a wrong edge."""
         if not self.predicted:
             return Kind.MISSED
         if not self.gold:
@@ -44,7 +57,7 @@ class Mistake(NamedTuple):
 
 
 def find_mistakes(comparisons: Iterable[Comparison]) -> list[Mistake]:
-    """The most confident first; those without a score last, in the order of the texts."""
+    """All mistakes, the most confident first. Those without a score come last, in the order of the texts."""
     mistakes = []
     for text, gold, scores, place in comparisons:
         for group in _overlapping(set(gold).symmetric_difference(scores)):

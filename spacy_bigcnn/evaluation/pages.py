@@ -22,6 +22,13 @@ def render_report(
     gold: str,
     notes: Sequence[str],
 ) -> str:
+    """An HTML page with the scores, a confusion matrix and the mistakes in context.
+
+    :param metrics: What `measure` gives for the `comparisons`.
+    :param model: The pipeline's name, to show.
+    :param gold: The gold file's name, to show.
+    :param notes: Remarks to show, such as those of `LabelMap.notes`.
+    """
     mistakes = find_mistakes(comparisons)
     # A limit for each kind, or missed entities, which have no score and come last, would never show.
     left = dict.fromkeys(Kind, SHOWN_PER_KIND)
@@ -43,11 +50,15 @@ def render_report(
 
 
 def render_head(title: str) -> str:
-    """The start of a page. HTML needs no end tags for it, so the page is whole after any `render_texts`."""
+    """The start of a page called `title`, for the output of `render_texts` to be appended to.
+
+    HTML needs no closing tags for it, so the page is valid wherever the output stops.
+    """
     return _TEMPLATES.get_template("head.html").render(title=title)
 
 
 def render_texts(texts: Iterable[tuple[str, Mapping[Entity, float | None]]]) -> str:
+    """An HTML fragment that highlights the entities of `texts`, which are (text, scores by entity)."""
     return _TEMPLATES.get_template("texts.html").render(texts=texts)
 
 

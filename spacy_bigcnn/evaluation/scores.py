@@ -14,6 +14,8 @@ Pair = tuple[Collection[Entity], Collection[Entity]]
 
 @dataclass
 class Counts:
+    """How many entities are in the `gold` data, were `predicted`, and are in both (`correct`)."""
+
     gold: int = 0
     predicted: int = 0
     correct: int = 0
@@ -22,6 +24,7 @@ class Counts:
         return Counts(self.gold + other.gold, self.predicted + other.predicted, self.correct + other.correct)
 
     def prf(self) -> dict[str, float]:
+        """Precision, recall and F1 from 0 to 1, under spaCy's keys "p", "r" and "f"."""
         if not self.correct:
             return {"p": 0.0, "r": 0.0, "f": 0.0}
         return {
@@ -32,6 +35,7 @@ class Counts:
 
 
 def count_by_label(pairs: Iterable[Pair]) -> dict[str, Counts]:
+    """Tally the (gold, predicted) `pairs` of all texts for each label, in alphabetical order."""
     counts: dict[str, Counts] = defaultdict(Counts)
     for gold, predicted in pairs:
         expected = set(gold)

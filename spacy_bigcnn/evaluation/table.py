@@ -5,7 +5,7 @@ from unicodedata import east_asian_width
 
 
 def format_table(rows: Sequence[Sequence[str]]) -> str:
-    """The first column is aligned left, the others right."""
+    """Lay out `rows` of cells in columns, the first aligned left and the others right."""
     widths = [max(map(_width, column)) for column in zip(*rows)]
     lines = []
     for row in rows:
@@ -16,6 +16,7 @@ def format_table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def percent(share: float | None) -> str:
+    """A `share` from 0 to 1 as "93.25", without a percent sign; "-" for None."""
     return "-" if share is None else f"{100 * share:.2f}"
 
 

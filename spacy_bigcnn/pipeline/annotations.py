@@ -1,4 +1,4 @@
-"""Between a Doc's tokens and the Tagger's character offsets."""
+"""Reading and writing a Doc's entities, converting between its tokens and the model's character offsets."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -43,8 +43,11 @@ _DOC_FIELDS = (
 )
 
 
-def settled_entities(doc: Doc) -> list[Entity]:
-    """Those of earlier pipes, and, without a label, the tokens that they blocked. An O binds nothing."""
+def preset_entities(doc: Doc) -> list[Entity]:
+    """The entities that earlier pipes set, and the tokens that they blocked as entities with no label.
+
+    Tokens that they tagged O are not included, so the model may still find entities there.
+    """
     if not doc.has_annotation(ENT_IOB):
         return []
     iob, label, start, length = doc.to_array([ENT_IOB, ENT_TYPE, IDX, LENGTH]).T
@@ -56,17 +59,19 @@ def settled_entities(doc: Doc) -> list[Entity]:
 
 
 def token_edges(doc: Doc) -> tuple[np.ndarray, np.ndarray]:
+    """The character offsets where `doc`'s tokens start, and those where they end."""
     starts, lengths = doc.to_array([IDX, LENGTH]).astype(np.int64).T
     return starts, starts + lengths
 
 
 def may_split_tokens(doc: Doc) -> bool:
-    """Splitting a token would corrupt what other pipes have said about it or its neighbours."""
+    """Whether `doc` is free of annotation that splitting a token would corrupt, such as tags or a parse."""
     return not (
         doc.spans
         or doc.tensor.size
         or any(doc.has_annotation(attribute) for attribute in (TAG, POS, MORPH, LEMMA, DEP))
-        or (len(doc) > 1 and doc.has_annotation(SENT_START))  # spaCy says so of any Doc of one token.
+        or (len(doc) > 1 and doc.has_annotation(SENT_START))  # Always true for a single token.
+        # spaCy stores a token's extension under ("._.", name, offset, None).
         or any(isinstance(key, tuple) and key[-1] is None and key[-2] is not None for key in doc.user_data)
     )
 
@@ -94,7 +99,10 @@ def to_spans(doc: Doc, scored: Sequence["ScoredEntity"]) -> list[Span]:
 
 
 def _rebuild(doc: Doc, cuts: list[int]) -> None:
-    """Build the Doc again, in place. spaCy's retokenizer would pass over all of it for each cut."""
+    """Split tokens at the character offsets `cuts` by rebuilding `doc` in place.
+
+    spaCy's retokenizer would pass over the whole Doc for each cut.
+    """
     starts, ends = token_edges(doc)
     text, attributes = doc.text, doc.to_array(_KEPT_ON_SPLITTING)
     kept = {name: getattr(doc, name) for name in _DOC_FIELDS}
@@ -109,12 +117,17 @@ def _rebuild(doc: Doc, cuts: list[int]) -> None:
         setattr(doc, name, value)
 
 
-def write_entities(doc: Doc, entities: Sequence["ScoredEntity"], *, beside_others: bool) -> None:
+def write_entities(doc: Doc, entities: Sequence["ScoredEntity"], *, keep_existing: bool) -> None:
+    """Put `entities` in `doc.ents`, with their scores in `span._.score`.
+
+    :param keep_existing: Keep the entities and blocked tokens that `doc` has. Otherwise all other tokens
+        become O.
+    """
     spans = to_spans(doc, entities)
-    if beside_others:
+    if keep_existing:
         missing = [doc[i : i + 1] for i in np.flatnonzero(doc.to_array(ENT_IOB) == 0).tolist()]
         doc.set_ents([], outside=missing, default="unmodified")
-    doc.set_ents(spans, default="unmodified" if beside_others else "outside")
+    doc.set_ents(spans, default="unmodified" if keep_existing else "outside")
     for start, end, _, score in entities:  # What `span._.score = score` does, at a tenth of the cost.
         doc.user_data["._.", SCORE, start, end] = score  # type: ignore[index]
 
@@ -143,12 +156,13 @@ def _write_scores_by_label(doc: Doc, scored: Sequence["ScoredEntity"]) -> None:
 
 
 def register_score() -> None:
+    """Add the extension `Span._.score`, unless it exists."""
     if not Span.has_extension(SCORE):
         Span.set_extension(SCORE, getter=_get_score, setter=_set_score)
 
 
 def _key_by_label(start: int, end: int, label: str) -> tuple:
-    """spaCy files a span's value under its offsets alone, but two spans may differ only in label."""
+    """A `user_data` key that includes the label: spaCy's has only offsets, which two spans may share."""
     return "._.", f"{SCORE} as {label}", start, end
 
 

@@ -1,4 +1,7 @@
-"""The blocks of a config's `[components.ner.model]`. Features are registered as they are."""
+"""The registered functions that build a config's `[components.ner.model]` and its encoder and losses.
+
+Features need none, since their classes are registered directly.
+"""
 
 from collections.abc import Callable
 from importlib.resources import files
@@ -23,7 +26,7 @@ def make_tagger(
     mixed_precision: bool = False,
     int8: bool = True,
 ) -> Model:
-    """`Tagger.v1`. docs/config.md describes its settings. A feature or loss set to null is left out."""
+    """`Tagger.v1`, with the arguments of `model.Architecture`. A feature or loss set to null is left out."""
     return _to_thinc(
         _architecture(
             features, encoder, losses, width=width, window=window, mixed_precision=mixed_precision, int8=int8
@@ -32,7 +35,10 @@ def make_tagger(
 
 
 def make_fast_tagger() -> Model:
-    """`FastTagger.v1`, the factory's default. It has no nested blocks for spaCy to merge into a config."""
+    """`FastTagger.v1`, the factory's default: the model of the `fast` preset.
+
+    It takes no arguments, since spaCy would merge a default's nested blocks into the user's own model block.
+    """
     config = load_config_from_str(
         files("spacy_bigcnn.configs").joinpath("fast.cfg").read_text("utf-8"), interpolate=True
     )
@@ -60,7 +66,8 @@ def _architecture(
 
 
 def _to_thinc(architecture: Architecture, default_start: str | None = None) -> Model:
-    # thinc's ops say 0 whichever card was chosen, and count Apple's GPU, which we leave alone.
+    # Ask torch for the GPU's number, since thinc's ops always report 0. Test for CuPy, not for any GPU,
+    # since thinc also counts Apple's, which we do not use.
     device = f"cuda:{require_cuda().current_device()}" if get_current_ops().name == "cupy" else "cpu"
     return Model("bigcnn_tagger", _forward, shims=[TaggerShim(architecture, device, default_start)])
 

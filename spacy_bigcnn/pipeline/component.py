@@ -48,6 +48,7 @@ def make_recognizer(
     candidates_above: float | None,
     scorer: Callable | None,
 ) -> "Recognizer":
+    """The factory behind `nlp.add_pipe("bigcnn_ner")`. `Recognizer` describes the settings."""
     return Recognizer(
         nlp.vocab,
         model,
@@ -59,15 +60,33 @@ def make_recognizer(
 
 
 def recognizers(nlp: Language) -> list["Recognizer"]:
+    """The enabled `bigcnn_ner` pipes of `nlp`, in order."""
     return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer)]
 
 
 class Tagged(NamedTuple):
+    """What `Recognizer.predict` passes to `set_annotations` for one Doc.
+
+    :param prediction: It includes the entities that earlier pipes set.
+    :param preset_starts: The character offsets where those start, or None if the Doc had none.
+    """
+
     prediction: "Prediction"
-    settled_starts: set[int] | None  # of earlier pipes' entities; None if the Doc had none
+    preset_starts: set[int] | None
 
 
 class Recognizer(TrainablePipe):
+    """A trainable spaCy pipe that tags characters with a CRF, and sets `doc.ents` and `span._.score`.
+
+    :param vocab: The pipeline's vocabulary.
+    :param model: From an architecture such as `spacy-bigcnn.Tagger.v1`.
+    :param name: The pipe's name in the pipeline, and the key of its loss.
+    :param threshold: Entities with a lower probability are dropped, unless they are dictionary terms.
+    :param candidates_above: If given, every outermost span with more than this probability goes in
+        `doc.spans["candidates"]`. At least 0.001 and below 1.
+    :param scorer: Computes the scores of `nlp.evaluate` from examples.
+    """
+
     def __init__(
         self,
         vocab: Vocab,
@@ -88,6 +107,7 @@ class Recognizer(TrainablePipe):
 
     @property
     def shim(self) -> "TaggerShim":
+        """The object inside the thinc model that holds the weights, labels and dictionary."""
         return self.model.shims[0]
 
     @property
@@ -97,25 +117,30 @@ class Recognizer(TrainablePipe):
 
     @property
     def dictionary(self) -> "Dictionary":
-        """The user's terms, which constrain decoding at once."""
+        """The user's terms, which constrain decoding. A change takes effect without retraining."""
         return self.shim.dictionary
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """Those that the model can predict. The dictionary may have more."""
+        """The labels that the model can predict. The dictionary may have more."""
         return self.shim.labels
 
     @property
     def label_data(self) -> list[str]:
+        """The labels as `spacy init labels` saves them, and as `initialize` takes them."""
         return list(self.labels)
 
     def add_label(self, label: str) -> int:
+        """Add `label`, which is not predicted until it is trained. Returns 1 if it is new, otherwise 0."""
         is_new = label not in self.labels
         self._add_labels([label])
         return int(is_new)
 
     def rename_labels(self, renames: Mapping[str, str]) -> None:
-        """Call the model's and the dictionary's labels by other names from now on, such as another pipe's."""
+        """Rename labels in the model and the dictionary, for instance to match another pipe's.
+
+        :param renames: From present names to new ones. No two of the model's labels may end up with one name.
+        """
         labels = [renames.get(label, label) for label in self.labels]
         if not renames.keys() <= {*self.labels, *self.dictionary.labels} or len(set(labels)) < len(labels):
             raise InputError(f"Each of {', '.join(self.labels)}, and no other, may get a name of its own.")
@@ -129,11 +154,15 @@ class Recognizer(TrainablePipe):
             self._intern_labels()
 
     def _intern_labels(self) -> None:
-        """A label first met inside a memory zone would be freed with it."""
+        """Make the labels permanent in the vocabulary: one first seen in a memory zone is freed with it."""
         for label in self.labels:
             self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        """Annotate the Docs of `stream` in batches, and yield them in order.
+
+        :param batch_size: The most Docs in a batch. A batch of long texts ends sooner, to bound memory.
+        """
         for docs in batches_by_size(stream, self.shim.batch_characters, most_items=batch_size):
             try:
                 self.set_annotations(docs, self.predict(docs))
@@ -143,12 +172,13 @@ class Recognizer(TrainablePipe):
                 yield from docs
 
     def extract(self, texts: Iterable[str], *, n_threads: int = 1) -> Iterator[list["ScoredEntity"]]:
-        """For each text, in order, a list of named tuples (start, end, label, score), of every level.
+        """For each text, in order, yield a list of named tuples (start, end, label, score), of every level.
 
-        It makes no Doc and adds nothing to the vocabulary, so any number of threads may call it for
-        as long as a server runs. Other pipes play no part.
+        It makes no Doc and adds nothing to the vocabulary, so any number of threads may call it for as long
+        as a server runs. Other pipes play no part.
 
-        n_threads: threads that tag batches of the texts at once.
+        :param texts: A list or a stream of strings, not a single string.
+        :param n_threads: How many batches of the texts are tagged at once.
         """
         if isinstance(texts, str) or n_threads < 1:
             raise InputError("extract takes a list or a stream of texts, and at least one thread.")
@@ -165,48 +195,66 @@ class Recognizer(TrainablePipe):
         )
 
     def predict(self, docs: Sequence[Doc]) -> list[Tagged]:
+        """Find the entities of `docs` without changing them. Pass the result to `set_annotations`.
+
+        Entities that earlier pipes set constrain the decoding. So do token boundaries, in a Doc with
+        annotation that splitting a token would corrupt.
+        """
         from ..decoding.constraints import Constraints
 
         if self.candidates_above is not None and not 0.001 <= self.candidates_above < 1:
             raise InputError("candidates_above must be a probability of at least 0.001.")
-        texts, given = [doc.text for doc in docs], {}
+        texts, constraints = [doc.text for doc in docs], {}
         for n, (doc, text) in enumerate(zip(docs, texts)):
-            entities = annotations.settled_entities(doc)
+            entities = annotations.preset_entities(doc)
             if len(doc) != len(text) and not annotations.may_split_tokens(doc):
-                given[n] = Constraints(entities, *annotations.token_edges(doc))
+                constraints[n] = Constraints(entities, *annotations.token_edges(doc))
             elif entities:
-                given[n] = Constraints(entities)
+                constraints[n] = Constraints(entities)
         predictions = self.predictor.predict(
             texts,
-            given,
+            constraints,
             dictionary=self.dictionary,
             threshold=self.threshold,
             candidates_above=self.candidates_above,
         )
-        settled = {
-            n: {entity.start for entity in known.entities} for n, known in given.items() if known.entities
+        preset_starts = {
+            n: {entity.start for entity in each.entities} for n, each in constraints.items() if each.entities
         }
-        return [Tagged(prediction, settled.get(n)) for n, prediction in enumerate(predictions)]
+        return [Tagged(prediction, preset_starts.get(n)) for n, prediction in enumerate(predictions)]
 
     def set_annotations(self, docs: Sequence[Doc], scores: Sequence[Tagged]) -> None:
+        """Write entities to `docs`, keeping those that earlier pipes set.
+
+        A token is split where an entity starts or ends inside it. A nested model also puts the entities of
+        every level in `doc.spans["sc"]`, and `candidates_above` fills `doc.spans["candidates"]`.
+
+        :param scores: What `predict` returned for these `docs`.
+        """
         annotations.register_score()  # Unpickled in a new process, this pipe has not been through __init__.
         is_nested = self.predictor.is_nested
-        for doc, ((entities, inner, candidates), settled) in zip(docs, scores):
-            if settled:
-                taken = {i for start, end, *_ in entities if start in settled for i in range(start, end)}
+        for doc, ((entities, inner, candidates), preset_starts) in zip(docs, scores):
+            if preset_starts:
+                taken = {
+                    i for start, end, *_ in entities if start in preset_starts for i in range(start, end)
+                }
                 inner = [entity for entity in inner if entity.start not in taken]
-                entities = [entity for entity in entities if entity.start not in settled]
-                candidates = [candidate for candidate in candidates if candidate.start not in settled]
+                entities = [entity for entity in entities if entity.start not in preset_starts]
+                candidates = [candidate for candidate in candidates if candidate.start not in preset_starts]
             if is_nested or self.candidates_above is not None:
-                annotations.split_tokens(doc, [*entities, *inner, *candidates])  # Before any span is kept.
-            annotations.write_entities(doc, entities, beside_others=bool(settled))
+                # All at once, since a later split would invalidate the spans already in `doc.spans`.
+                annotations.split_tokens(doc, [*entities, *inner, *candidates])
+            annotations.write_entities(doc, entities, keep_existing=bool(preset_starts))
             if self.candidates_above is not None:
                 annotations.write_candidates(doc, candidates, [*entities, *inner], key=CANDIDATES)
             if is_nested:
                 annotations.write_levels(doc, inner)
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
-        """A model that finds entities inside entities is scored on all of them."""
+        """Precision, recall and F1 on `examples`. A nested model is scored on entities of every level.
+
+        :param settings: Passed on to the scorer.
+        """
         return super().score(examples, nested=self.shim.is_fitted and self.predictor.is_nested, **settings)
 
     def initialize(
@@ -224,6 +272,24 @@ class Recognizer(TrainablePipe):
         font: str | None = None,
         bert: str = "google-bert/bert-base-chinese",
     ) -> None:
+        """Build a new network and fit its features to the training data, replacing any weights.
+
+        `nlp.initialize` calls this with the settings of `[initialize.components.ner]`.
+
+        :param get_examples: Gives the training examples.
+        :param nlp: The pipeline, in whose meta the model's requirements are recorded.
+        :param labels: Labels to add to those that the examples have.
+        :param start: The path or name of a pipeline whose features and weights to start from. Without this or
+            `vectors`, the default model starts from the pipeline that the `fast` preset names.
+        :param vectors: Word vectors: a word2vec file or a spaCy pipeline.
+        :param most_vectors: How many words to read from the start of a table of vectors.
+        :param char_vectors: Character vectors: a word2vec file, a spaCy pipeline or a Hugging Face model.
+        :param lexicon: A file with a word a line, or "pkuseg" for its dictionary. Default: the vectors'
+            words.
+        :param segmenter: A spaCy pipeline with a pkuseg model. Default: the one that `vectors` names.
+        :param font: A font file for the glyph feature. Default: a Chinese font of the system.
+        :param bert: The name or path of a Hugging Face encoder, for the BERT feature.
+        """
         from .resources import Resources
 
         samples = [to_sample(example.reference) for example in get_examples()]
@@ -233,16 +299,16 @@ class Recognizer(TrainablePipe):
         if not start and not vectors:  # The default model has no config of its own to name its start.
             start = self.shim.default_start
         parent = load_recognizer(start).predictor.model if start else None
-        given = {
+        resource_names = {
             "vectors": vectors,
             "char_vectors": char_vectors,
             "lexicon": lexicon,
             "segmenter": segmenter,
             "font": font,
         }
-        unused = {name for name, value in given.items() if value} - self.shim.architecture.resources_needed(
-            parent
-        )
+        unused = {
+            name for name, value in resource_names.items() if value
+        } - self.shim.architecture.resources_needed(parent)
         if parent and unused:
             raise InputError(
                 f"--{min(unused).replace('_', '-')} would have no effect, since the features come from the "
@@ -254,7 +320,10 @@ class Recognizer(TrainablePipe):
             self.declare_requirements(nlp)
 
     def declare_requirements(self, nlp: Language) -> None:
-        """`spacy package` finds our distribution by itself, but not its extras."""
+        """Add the optional packages that this model needs for tagging to `nlp.meta["requirements"]`.
+
+        `spacy package` finds our distribution by itself, but not its extras.
+        """
         from ..runtime.compiled import CompiledNetwork
 
         architecture = self.shim.architecture
@@ -270,14 +339,21 @@ class Recognizer(TrainablePipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
+        """Learn from a batch of `examples`, adding any new labels in them, and return `losses`.
+
+        :param drop: The dropout rate.
+        :param sgd: The optimizer. Without one, gradients accumulate until `finish_update`.
+        :param losses: Running totals to add to: the CRF's loss under the pipe's name, and each contrastive
+            loss under that name with its own as a suffix.
+        """
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
         samples = [to_sample(example.reference) for example in examples if len(example.reference)]
         if not samples:
             return losses
         self._add_labels(set().union(*(sample.labels for sample in samples)))
-        for group in self._groups(samples):
-            parts, backprop = self.shim(group, is_train=True, drop=drop)
+        for micro_batch in self._micro_batches(samples):
+            parts, backprop = self.shim(micro_batch, is_train=True, drop=drop)
             backprop()
             for part, loss in parts.items():
                 key = self.name if part == "crf" else f"{self.name}_{part}"
@@ -286,11 +362,11 @@ class Recognizer(TrainablePipe):
             self.finish_update(sgd)
         return losses
 
-    def _groups(self, samples: Sequence[Sample]) -> Iterator[list[Sample]]:
-        """A batch of any size in groups that fit in memory. Their gradients add up to the batch's."""
+    def _micro_batches(self, samples: Sequence[Sample]) -> Iterator[list[Sample]]:
+        """Split a batch of any size into parts that fit in memory. Their gradients add up to the batch's."""
         pieces = [piece for sample in samples for piece in self.split(sample)]
         if sum(len(piece.text) for piece in pieces) > self.shim.batch_characters:
-            pieces.sort(key=lambda piece: len(piece.text))  # Little is padded then.
+            pieces.sort(key=lambda piece: len(piece.text))  # Similar lengths need less padding.
         return batches_by_size(pieces, self.shim.batch_characters, size=lambda piece: len(piece.text))
 
     def split(self, sample: Sample) -> list[Sample]:
@@ -300,26 +376,38 @@ class Recognizer(TrainablePipe):
         return split_sample(sample, self.shim.folding, self.shim.architecture.window)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """Serialise the model and the dictionary. `exclude` is there for spaCy, and is ignored."""
         return self.shim.to_bytes()
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "Recognizer":
+        """Load `bytes_data` from `to_bytes` into this pipe, and return the pipe. `exclude` is ignored."""
         self.shim.from_bytes(bytes_data)
         self._intern_labels()
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = (), half: bool = False) -> None:
+        """Save the model and the dictionary.
+
+        :param path: A folder, which is created if needed.
+        :param exclude: There for spaCy, and ignored.
+        :param half: Store the weights in 16 bits, which halves their size.
+        """
         Path(path).mkdir(parents=True, exist_ok=True)
         for name, content in self.shim.dump(half=half).items():
             Path(path, name).write_bytes(content)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Recognizer":
+        """Load the folder `path` from `to_disk` into this pipe, and return the pipe. `exclude` is ignored.
+
+        Raises `InputError` if a file is missing or damaged, or does not fit the pipe's architecture.
+        """
         self.shim.restore(lambda name: Path(path, name).read_bytes(), origin=str(path))
         self._intern_labels()
         return self
 
 
 def load_recognizer(name: str) -> Recognizer:
-    """The first pipe of ours in the pipeline with that path or `name`."""
+    """Load the pipeline with the path or package `name`, and return its first `bigcnn_ner` pipe."""
     found = recognizers(load_pipeline(name))
     if not found:
         raise InputError(f"{name} has no bigcnn_ner pipe to start from.")

@@ -1,4 +1,4 @@
-"""Reads annotation from Docs, in character offsets."""
+"""Converting between annotated Docs and training samples, and scoring spaCy's examples."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -17,24 +17,29 @@ TEACHER_SPANS = "spacy_bigcnn.teacher_spans"
 
 
 def entities_of(doc: Doc) -> list[Entity]:
+    """`doc.ents` in character offsets."""
     return [Entity(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]
 
 
 def all_entities_of(doc: Doc) -> list[Entity]:
-    """Of every level, if `doc.spans` has them. A group that lacks one of `doc.ents` is something else."""
+    """The entities of every level from `doc.spans["sc"]`, or else just `doc.ents`.
+
+    The span group counts only if there are `doc.ents` and it holds them all; otherwise it has another use.
+    """
     entities = entities_of(doc)
     group = [Entity(span.start_char, span.end_char, span.label_) for span in doc.spans.get(SPANS_KEY, ())]
     return group if group and entities and set(entities) <= set(group) else entities
 
 
 def to_sample(doc: Doc) -> Sample:
+    """Read a reference Doc's annotation, be it complete, partial, nested or a teacher's soft labels."""
     if (rows := doc.user_data.get(TEACHER_SPANS)) is not None:
         return Sample(doc.text, (), soft=[(Entity(start, end, label), p) for start, end, label, p in rows])
-    known = unknown_stretches(doc), doc.user_data.get(ANNOTATED_LABELS)
+    coverage = unknown_stretches(doc), doc.user_data.get(ANNOTATED_LABELS)
     return (
-        Sample.of(doc.text, all_entities_of(doc), *known)
+        Sample.of(doc.text, all_entities_of(doc), *coverage)
         if doc.spans
-        else Sample(doc.text, entities_of(doc), *known)
+        else Sample(doc.text, entities_of(doc), *coverage)
     )
 
 
@@ -64,13 +69,17 @@ def _gold_and_predicted(example: Example, read: Callable[[Doc], list[Entity]]) -
 
 
 def score_examples(examples: Iterable[Example], *, nested: bool = False, **settings: Any) -> dict[str, Any]:
-    """Exact span and label. A prediction where the reference is silent is not held against it.
+    """Precision, recall and F1 by exact span and label.
+
+    Predictions are ignored in stretches, and under labels, that the reference did not annotate.
 
     :param nested: Score entities of every level, not only the outermost.
+    :param settings: What else spaCy passes to a scorer. Ignored.
     """
     read = all_entities_of if nested else entities_of
     return score_entities(_gold_and_predicted(example, read) for example in examples)
 
 
 def make_scorer() -> Callable:
+    """`Scorer.v1`: gives `score_examples` to a config."""
     return score_examples

@@ -1,3 +1,5 @@
+"""Finding and loading pipelines and choosing a GPU, with one-line errors."""
+
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,7 +16,7 @@ READY_PATH = Path(__file__).parents[1] / "ready"
 
 
 def use_gpu(gpu_id: int) -> None:
-    """Make pipelines created from now on run on that GPU; -1 leaves them on the CPU."""
+    """Make pipelines created from now on run on GPU `gpu_id`; -1 leaves them on the CPU."""
     if gpu_id < 0:
         return
     if gpu_id >= (count := require_cuda(gpu_id).device_count()):
@@ -25,7 +27,10 @@ def use_gpu(gpu_id: int) -> None:
 
 
 def require_cuda(gpu_id: int = 0) -> ModuleType:
-    """`torch.cuda`, if it works. CuPy may see a GPU where a CPU build of torch does not."""
+    """Return `torch.cuda`, or raise `InputError`, naming `gpu_id`, if torch sees no GPU.
+
+    CuPy may see a GPU where a CPU build of torch does not.
+    """
     require_training_extra("A GPU")
     import torch
 
@@ -48,6 +53,12 @@ def locate(model: str | None) -> str:
 
 
 def load_pipeline(model: str | None, *, gpu_id: int = -1, **settings: Any) -> Language:
+    """`spacy.load`, with any failure as an `InputError`.
+
+    :param model: A path or a package name; None or "ready" for the ready pipeline.
+    :param gpu_id: The GPU to run on, or -1 for the CPU.
+    :param settings: Keyword arguments of `spacy.load`.
+    """
     use_gpu(gpu_id)
     try:
         return spacy.load(locate(model), **settings)

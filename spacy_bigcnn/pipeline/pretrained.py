@@ -32,7 +32,7 @@ def load_pretrained(name: str, *, layers: int | None = None) -> tuple[Any, Any]:
 
 
 def read_encoder(name: str, *, layers: int | None = None) -> PretrainedEncoder:
-    """What `load_pretrained` gives, as JSON and arrays."""
+    """The model `name`, with only its lowest `layers` if given, as JSON and arrays that need no torch."""
     tokenizer, transformer = load_pretrained(name, layers=layers)
     pieces = tokenizer.backend_tokenizer
     pieces.no_padding()

@@ -25,9 +25,9 @@ _JIEBA_COLUMNS = re.compile(r"(?<=[^\x00-\x7f])( +[0-9]+)?( +[a-z]{1,4})?$")  # 
 
 @dataclass
 class Resources:
-    """The settings of `[initialize.components.ner]`. docs/training.md describes each.
+    """Loads what features ask for when they are fitted, as the protocol `features.base.Resources`.
 
-    Its methods are those of `features.base.Resources`.
+    The fields are the settings of `[initialize.components.ner]`, which `Recognizer.initialize` describes.
     """
 
     vectors_name: str | None = None
@@ -40,12 +40,15 @@ class Resources:
     _pipelines: dict[str, Language] = field(default_factory=dict)
 
     def font(self) -> str | None:
+        """The path of the user's font. None stands for one of the system's."""
         return self.font_path
 
     def bert(self, layers: int | None) -> PretrainedEncoder:
+        """The Hugging Face encoder, with only its lowest `layers` if that is given."""
         return read_encoder(self.bert_name, layers=layers)
 
     def word_vectors(self) -> Vectors:
+        """The vectors of a word2vec file or a spaCy pipeline. Raises `InputError` if none was named."""
         if not self.vectors_name:
             raise InputError(
                 "This model needs word vectors: give --vectors (paths.vectors) a word2vec file or a spaCy "
@@ -54,6 +57,7 @@ class Resources:
         return self._read_vectors(self.vectors_name)
 
     def char_vectors(self) -> Vectors | None:
+        """The vectors of a file or a spaCy pipeline, or a Hugging Face model's input embeddings, if named."""
         name = self.char_vectors_name
         if not name:
             return None
@@ -62,7 +66,7 @@ class Resources:
         )
 
     def lexicon(self) -> list[str] | None:
-        """None stands for all the words that have vectors."""
+        """The words to match, from a file or pkuseg's dictionary. None stands for all that have vectors."""
         if not self.lexicon_name:
             return None
         if self.lexicon_name == "pkuseg":
@@ -74,6 +78,7 @@ class Resources:
         return list(filter(None, words))
 
     def segmenter(self) -> Segmenter:
+        """The pkuseg model of the named pipeline or, by default, of the one that the vectors come from."""
         name = self.segmenter_name or (
             self.vectors_name if self.vectors_name and _is_pipeline(self.vectors_name) else None
         )

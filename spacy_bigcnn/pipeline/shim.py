@@ -26,7 +26,7 @@ class TorchStepper(Optimizer):
 
     @abstractmethod
     def step(self, owner: "TaggerShim", *, scale: float) -> None:
-        """Step `owner`'s parameters on their gradients times `scale`."""
+        """Update the parameters of `owner`, after multiplying their gradients by `scale`."""
 
 
 class TaggerShim(Shim):
@@ -73,13 +73,13 @@ class TaggerShim(Shim):
 
     @property
     def folding(self) -> Folding:
-        """The model's or, until there is one, that of a new model."""
+        """The model's text normalisation or, until there is a model, the standard one."""
         holder = self._trainable or (self._predictor and self._predictor.model)
         return holder.folding if holder else standard_folding()
 
     @property
     def batch_characters(self) -> int:
-        """Enough text at once to sort by length, and few enough Docs not to wake the garbage collector."""
+        """Characters in a batch: enough to sort by length, in too few Docs to set off garbage collection."""
         return 4 * batch_characters(self.device)
 
     def fit(self, texts: Sequence[str], resources: Resources, start: Model | None) -> None:
@@ -92,7 +92,7 @@ class TaggerShim(Shim):
         self._predictor = None
 
     def set_labels(self, labels: Sequence[str]) -> None:
-        """Call the present labels by the first of `labels`, and add the rest."""
+        """Rename the present labels to the first entries of `labels`, in order, and add the rest as new."""
         known, self.labels = len(self.labels), tuple(labels)
         if self._trainable:
             self.trainable.set_labels(labels)
@@ -101,12 +101,16 @@ class TaggerShim(Shim):
             self._predictor = Predictor(renamed.with_labels(labels[known:]), self.device)
 
     def set_temperature(self, temperature: float) -> None:
-        """Calibrate the scores of the weights as they are now."""
+        """Divide scores by `temperature`, to calibrate the probabilities, until training goes on."""
         if temperature != self.predictor.model.temperature:
             self._predictor = Predictor(replace(self.predictor.model, temperature=temperature), self.device)
 
     def __call__(self, inputs: Sequence, is_train: bool, drop: float = 0) -> tuple[Any, Callable[..., Any]]:
-        """Texts to predictions or, in training, samples to their losses."""
+        """thinc's forward pass: returns the output and a callback for the backward pass.
+
+        :param inputs: Texts, which give predictions, or with `is_train` samples, which give losses by name.
+        :param drop: The dropout rate in training.
+        """
         if not is_train:
             return self.predictor.predict(inputs, dictionary=self.dictionary), lambda _: None
         losses = self.trainable.loss(inputs, drop=drop)
@@ -119,7 +123,7 @@ class TaggerShim(Shim):
         return losses, backprop
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        """Step on the mean loss of the samples seen since the last step."""
+        """Have `optimizer` take a step on the mean gradient of the samples seen since the last one."""
         if not self._n_samples:
             return
         if isinstance(optimizer, TorchStepper):
@@ -135,7 +139,7 @@ class TaggerShim(Shim):
 
     @contextmanager
     def use_params(self, params: dict) -> Iterator[None]:
-        """Tag and save with those of the optimizer's averages, `params`, that are this model's."""
+        """Within the block, tag and save with this model's entries in `params`, the optimizer's averages."""
         own = {name: value for (owner, name), value in params.items() if owner == self.id}
         if own:
             self._predictor = Predictor(self.trainable.to_model(own), self.device)

@@ -1,3 +1,5 @@
+"""A tokenizer that needs no word segmenter, since the model reads characters."""
+
 from collections.abc import Callable
 
 from spacy.language import Language
@@ -9,10 +11,13 @@ from ..chardoc import make_doc
 
 
 class CharacterTokenizer(DummyTokenizer):
+    """Makes Docs in `vocab` with a token for each character. It has no state to save."""
+
     def __init__(self, vocab: Vocab) -> None:
         self.vocab = vocab
 
     def __call__(self, text: str) -> Doc:
+        """Split `text` as `chardoc.make_doc` does."""
         return make_doc(self.vocab, text)
 
 
@@ -21,4 +26,5 @@ def _for_pipeline(nlp: Language) -> CharacterTokenizer:
 
 
 def make_tokenizer() -> Callable[[Language], CharacterTokenizer]:
+    """For `[nlp.tokenizer]`: gives the function that spaCy calls to build a `CharacterTokenizer`."""
     return _for_pipeline

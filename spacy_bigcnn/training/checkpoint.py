@@ -1,3 +1,5 @@
+"""Saving a training run's state, so that it can be resumed."""
+
 import io
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -16,14 +18,23 @@ CHECKPOINT = "checkpoint.pt"
 
 @dataclass
 class Progress:
+    """How far a training run has come.
+
+    :param steps: Updates so far.
+    :param seconds: Training time so far, across resumptions.
+    :param best_step: The step that patience is counted from: that of the best evaluation.
+    :param finished: Whether the run came to its end, as opposed to stopping at a deadline.
+    :param history: The (epoch, seconds, dev score) of each evaluation.
+    """
+
     steps: int = 0
     seconds: float = 0.0
     best_step: int = 0
     finished: bool = False
-    history: list[tuple[int, float, float]] = field(default_factory=list)  # epoch, seconds, dev score
+    history: list[tuple[int, float, float]] = field(default_factory=list)
 
     def record(self, score: float, *, epoch: int) -> bool:
-        """Whether this evaluation is the best so far."""
+        """Add the dev `score` of `epoch` to the history, and return whether it is the best so far."""
         is_best = all(score > earlier for *_, earlier in self.history)
         self.history.append((epoch, self.seconds, score))
         # A model that finds nothing yet has not stalled, so patience does not run out on it.
@@ -33,7 +44,12 @@ class Progress:
 
 
 class Checkpoint:
-    """All that changes in training, so that a resumed run ends as an unbroken one would."""
+    """A file with all that changes in training, so that a resumed run ends as an unbroken one would.
+
+    :param folder: Where the file goes.
+    :param recognizer: The pipe that is being trained.
+    :param optimizer: Its optimizer, which must be a `TorchOptimizer`.
+    """
 
     def __init__(self, folder: Path, recognizer: Recognizer, optimizer: Optimizer) -> None:
         if not isinstance(optimizer, TorchOptimizer):
@@ -45,6 +61,7 @@ class Checkpoint:
         self._recognizer, self._optimizer = recognizer, optimizer
 
     def save(self, progress: Progress) -> None:
+        """Write `progress`, the labels, the weights, and the optimizer's and random generators' states."""
         ner = self._recognizer
         state = {
             "progress": asdict(progress),
@@ -61,6 +78,7 @@ class Checkpoint:
             path.write_bytes(content.getbuffer())
 
     def restore(self) -> Progress:
+        """Put the saved state back and return its progress, or a fresh `Progress` if there is no file."""
         if not self.path.exists():
             return Progress()
         try:

@@ -1,4 +1,4 @@
-"""Training a student on what teachers make of raw text."""
+"""Knowledge distillation: training a student on raw text that teacher pipelines have labelled."""
 
 import hashlib
 import json
@@ -13,9 +13,9 @@ from .presets import make_config
 from .run import OutputFolder, train_on_records
 from .teaching import Teacher, label_text
 
-# Finishing on the gold data is short and gentle, so as not to undo what the raw text taught.
-_FINISHING_EPOCHS = 3
-_FINISHING_RATE = 0.2
+# Fine-tuning on the gold data is short and at a low rate, so as not to undo what the raw text taught.
+_FINE_TUNING_EPOCHS = 3
+_FINE_TUNING_RATE_FACTOR = 0.2
 
 
 def distill(
@@ -37,12 +37,13 @@ def distill(
     :param gold: The training and dev records.
     :param renames: The teachers' labels to the gold data's.
     :param preset: The student's config, with `overrides` by dotted name.
-    :param report: Told as each step starts.
+    :param gpu_id: The GPU to train on, or -1 for the CPU.
+    :param report: Called with a message as each stage starts.
     """
     config = make_config(preset, overrides)
     labels = {entity.label for record in gold[0] for entity in record.entities}
     pipelines = [load_pipeline(name) for name in teachers]
-    # Named by what went into them, so that a changed run never goes on from another's work.
+    # File names hold a hash of the inputs, so that a run with other inputs never reuses these files.
     labelling = _fingerprint(
         [nlp.meta for nlp in pipelines], ",".join(teachers), renames, sorted(labels), texts
     )
@@ -53,22 +54,25 @@ def distill(
     del pipelines
 
     report("Training on the labelled text and the gold data")
-    mixed = train_on_records(
+    mixed_score = train_on_records(
         work / "mixed", preset, {**overrides, **taught_corpus(taught)}, *gold, gpu_id=gpu_id
     )
     report("Finishing on the gold data")
-    finishing = {
+    fine_tuning = {
         **{
             name: value
             for name, value in overrides.items()
             if not name.startswith(("components", "initialize", "paths"))
         },
-        "training.max_epochs": _FINISHING_EPOCHS,
-        "training.optimizer.learn_rate": config["training"]["optimizer"]["learn_rate"] * _FINISHING_RATE,
+        "training.max_epochs": _FINE_TUNING_EPOCHS,
+        "training.optimizer.learn_rate": config["training"]["optimizer"]["learn_rate"]
+        * _FINE_TUNING_RATE_FACTOR,
     }
     source = str(work / "mixed" / BEST)
-    finished = train_on_records(work / "gold", preset, finishing, *gold, source=source, gpu_id=gpu_id)
-    folder.publish(work / ("gold" if finished >= mixed else "mixed") / BEST)
+    fine_tuned_score = train_on_records(
+        work / "gold", preset, fine_tuning, *gold, source=source, gpu_id=gpu_id
+    )
+    folder.publish(work / ("gold" if fine_tuned_score >= mixed_score else "mixed") / BEST)
 
 
 def taught_corpus(taught: Path) -> dict[str, Any]:

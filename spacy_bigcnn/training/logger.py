@@ -1,3 +1,5 @@
+"""The console output of a training run."""
+
 import sys
 from collections.abc import Callable
 from typing import IO, Any
@@ -39,4 +41,5 @@ def _set_up(nlp: Language, stdout: IO = sys.stdout, stderr: IO = sys.stderr) -> 
 
 
 def make_logger() -> Callable:
+    """For `[training.logger]`: a progress bar, and a line for each evaluation with every loss."""
     return _set_up

@@ -40,11 +40,15 @@ def train(
     deadline: float = math.inf,
     stdout: IO | None = None,
 ) -> Progress:
-    """Train, going on from `output`'s checkpoint if it has one.
+    """Train the pipeline that `config` describes, resuming from a checkpoint if there is one.
 
-    best: where to keep the best model so far, if not in `output/model-best`.
-    chosen: dotted names of the settings that the user gave, which are not fitted to the corpus.
-    deadline: a `time.time()` at which to stop unfinished.
+    :param output: The folder for the checkpoint.
+    :param best: Where to keep the best model so far, if not in `output/model-best`.
+    :param gpu_id: The GPU to train on, or -1 for the CPU.
+    :param chosen: The dotted names of the settings that the user overrode, which are not fitted to the
+        corpus.
+    :param deadline: A `time.time()` at which to save a checkpoint and stop unfinished.
+    :param stdout: Where the log goes, if not to standard output.
     """
     try:
         nlp = init_nlp(config, use_gpu=gpu_id)
@@ -54,13 +58,13 @@ def train(
         raise InputError("The config has no bigcnn_ner pipe; train other pipelines with `spacy train`.")
     recognizer = recognizers(nlp)[0]
     settings = nlp.config.interpolate()
-    _refuse_idle_settings(recognizer, settings, chosen)
+    _refuse_unused_settings(recognizer, settings, chosen)
     names = [settings["training"]["train_corpus"], settings["training"]["dev_corpus"]]
     train_corpus, dev_corpus = resolve_dot_names(settings, names)
     examples = list(in_pieces(nlp, train_corpus(nlp)))
     epoch_steps = _fit_schedule(nlp, examples, chosen)
     training = registry.resolve(nlp.config.interpolate()["training"])
-    optimizer, frozen, every = (
+    optimizer, frozen, eval_frequency = (
         training["optimizer"],
         training["frozen_components"],
         training["eval_frequency"],
@@ -70,7 +74,7 @@ def train(
 
     if training["seed"] is not None:
         fix_random_seed(training["seed"])
-    recognizer.declare_requirements(nlp)  # A sourced pipe is not initialised.
+    recognizer.declare_requirements(nlp)  # `initialize` does this too, but spaCy skips it for a sourced pipe.
     checkpoint = Checkpoint(output, recognizer, optimizer)
     progress = checkpoint.restore()
     batches = loop.create_train_batches(
@@ -80,12 +84,12 @@ def train(
         nlp,
         optimizer,
         islice(batches, progress.steps, training["max_steps"] or None),
-        lambda: (0.0, {}),  # Evaluation is below, where it counts steps across a resumption.
+        lambda: (0.0, {}),  # We evaluate below instead: spaCy's step count restarts on resuming.
         dropout=training["dropout"],
         accumulate_gradient=training["accumulate_gradient"],
         patience=0,
         max_steps=0,
-        eval_frequency=every,
+        eval_frequency=eval_frequency,
         exclude=frozen,
         annotating_components=training["annotating_components"],
         before_update=training["before_update"],
@@ -94,13 +98,12 @@ def train(
     started = time.monotonic() - progress.seconds
     losses: dict[str, float] = {}
 
-    def review(info: dict[str, Any]) -> None:
+    def evaluate_and_save(info: dict[str, Any]) -> None:
         with nlp.use_params(optimizer.averages):
             score, scores = evaluate()
             progress.seconds = time.monotonic() - started
-            epoch = max(
-                round(progress.steps / epoch_steps), 1
-            )  # Shuffling transitions an epoch's end a little.
+            # Rounded, since shuffling makes the number of batches vary a little from epoch to epoch.
+            epoch = max(round(progress.steps / epoch_steps), 1)
             info = {
                 **info,
                 "epoch": epoch - 1,
@@ -110,7 +113,7 @@ def train(
             }
             if progress.record(score, epoch=epoch):
                 loop.update_meta(training, nlp, info)
-                _save_whole(before_to_disk(nlp), best or output / BEST)
+                _save_atomically(before_to_disk(nlp), best or output / BEST)
         checkpoint.save(progress)
         log({**info, "step": progress.steps, "seconds": int(progress.seconds)})
         losses.clear()
@@ -121,18 +124,18 @@ def train(
             progress.steps += 1
             for name in list(info["losses"]):
                 losses[name] = losses.get(name, 0.0) + info["losses"].pop(name)
-            if progress.steps % every:
+            if progress.steps % eval_frequency:
                 log(None)
             else:
-                review(info)
+                evaluate_and_save(info)
                 if 0 < training["patience"] <= progress.steps - progress.best_step:
                     break
             if time.time() > deadline:
                 progress.seconds = time.monotonic() - started
                 checkpoint.save(progress)
                 return progress
-        if progress.steps % every:
-            review(info)
+        if progress.steps % eval_frequency:
+            evaluate_and_save(info)
     finally:
         close_log()
     progress.finished = True
@@ -141,7 +144,7 @@ def train(
 
 
 def train_once(config: Config, output: Path, **settings: Any) -> float:
-    """Train unless that has been done, and return the best dev score."""
+    """Call `train` with these arguments, unless `output` holds a finished run. Returns the best dev score."""
     finished = output / "finished"
     if not finished.exists():
         progress = train(config, output, **settings)
@@ -150,18 +153,18 @@ def train_once(config: Config, output: Path, **settings: Any) -> float:
     return float(finished.read_text())
 
 
-def _refuse_idle_settings(recognizer: Recognizer, config: Config, chosen: Collection[str]) -> None:
+def _refuse_unused_settings(recognizer: Recognizer, config: Config, chosen: Collection[str]) -> None:
     """Refuse a resource that no feature reads, and BERT's rate without BERT."""
     needed = recognizer.shim.architecture.resources_needed()
-    given = config["initialize"]["components"].get(recognizer.name, {})
-    idle = [
+    resources = config["initialize"]["components"].get(recognizer.name, {})
+    unused = [
         setting
-        for name in given.keys() - needed - {"start", "labels"}
+        for name in resources.keys() - needed - {"start", "labels"}
         for setting in (f"paths.{name}", f"initialize.components.{recognizer.name}.{name}")
-        if given[name]
+        if resources[name]
     ]
-    idle += [] if "bert" in needed else ["training.optimizer.bert_learn_rate"]
-    if refused := set(idle).intersection(chosen):
+    unused += [] if "bert" in needed else ["training.optimizer.bert_learn_rate"]
+    if refused := set(unused).intersection(chosen):
         raise InputError(
             f"--{min(refused).removeprefix('paths.')} would have no effect on this model's features."
         )
@@ -192,8 +195,8 @@ def _fit_schedule(nlp: Language, examples: list[Example], chosen: Collection[str
     return steps
 
 
-def _save_whole(nlp: Language, path: Path) -> None:
-    """`path` never holds a half-written pipeline."""
+def _save_atomically(nlp: Language, path: Path) -> None:
+    """Save `nlp` beside `path` and then move it there, so that `path` never holds half a pipeline."""
     new = path.with_name(f".{path.name}.new")
     shutil.rmtree(new, ignore_errors=True)
     try:

@@ -1,3 +1,5 @@
+"""The optimizer of the presets: torch's algorithms behind thinc's interface."""
+
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -25,7 +27,18 @@ _RATE_OF_OTHER_PIPES = 0.001  # spaCy's default, with its Adam
 
 
 class TorchOptimizer(TorchStepper):
-    """Steps the `ner` pipe with a torch optimizer, and any other pipe with thinc's Adam."""
+    """Updates the `ner` pipe with a torch optimizer, and any other pipe with thinc's Adam.
+
+    :param algorithm: For all parameters but BERT's, which always get AdamW. "sgd" has a momentum of 0.9.
+    :param learn_rate: The learning rate before warm-up and decay.
+    :param decay: From (epoch, number of epochs) to a factor on the learning rates.
+    :param warmup_steps: Over how many steps the learning rates rise linearly from 0.
+    :param weight_decay: As torch's `algorithm` takes it. It does not apply to BERT.
+    :param grad_clip: The largest norm of the whole gradient, or 0 for no clipping.
+    :param bert_learn_rate: The learning rate of BERT's parameters.
+    :param average_decay: The decay of a moving average of the weights, which is then evaluated and saved in
+        their place. 0 turns it off.
+    """
 
     def __init__(
         self,
@@ -42,23 +55,24 @@ class TorchOptimizer(TorchStepper):
         super().__init__(float(learn_rate), use_averages=average_decay > 0)
         self._settings = _Settings(algorithm, learn_rate, bert_learn_rate, weight_decay)
         self._decay, self._warmup_steps = decay, warmup_steps
-        self._most_norm, self._average_decay = grad_clip, average_decay
-        self._pipes: dict[int, _Pipe] = {}
+        self._grad_clip, self._average_decay = grad_clip, average_decay
+        self._pipes: dict[int, _PipeState] = {}
 
     def __call__(self, key: Any, weights: Any, gradient: Any, *, lr_scale: float = 1.0) -> Any:
+        """Update an array of another pipe with thinc's Adam, at spaCy's default learning rate."""
         return super().__call__(
             key, weights, gradient, lr_scale=lr_scale * _RATE_OF_OTHER_PIPES / self.learn_rate
         )
 
     @torch.no_grad()
     def step(self, owner: TaggerShim, *, scale: float) -> None:
-        """Step `owner`'s parameters on their gradients times `scale`, clipped by their total norm."""
-        pipe = self._bind(owner)
+        """Update the parameters of `owner` on their gradients, multiplied by `scale` and then clipped."""
+        pipe = self._state_for(owner)
         parameters = pipe.parameters
         gradients = [p.grad for p in parameters.values() if p.grad is not None]
         norm = _norm(gradients)
         torch._foreach_mul_(
-            gradients, (self._most_norm / norm).clamp(max=scale) if self._most_norm else scale
+            gradients, (self._grad_clip / norm).clamp(max=scale) if self._grad_clip else scale
         )
         pipe.steps += 1
         factor = self._decay(owner.epoch, owner.epochs) * min(1, pipe.steps / max(self._warmup_steps, 1))
@@ -71,6 +85,7 @@ class TorchOptimizer(TorchStepper):
             torch._foreach_lerp_(list(pipe.averages.values()), list(parameters.values()), share)
 
     def state(self, owner: TaggerShim) -> dict[str, Any]:
+        """What a checkpoint keeps for `owner`: the step count, the averages and torch's optimizer states."""
         pipe = self._pipes[owner.id]
         return {
             "steps": pipe.steps,
@@ -79,24 +94,29 @@ class TorchOptimizer(TorchStepper):
         }
 
     def load(self, owner: TaggerShim, state: dict[str, Any]) -> None:
-        pipe = self._bind(owner)
+        """Restore what the method `state` returned for `owner`."""
+        pipe = self._state_for(owner)
         pipe.steps = state["steps"]
         for name, average in state["averages"].items():
             pipe.averages[name].copy_(average)
         for optimizer, saved in zip(pipe.optimizers, state["torch"], strict=True):
             optimizer.load_state_dict(saved)
 
-    def _bind(self, owner: TaggerShim) -> "_Pipe":
-        """spaCy builds the optimizer before there are parameters, and a new label replaces some."""
+    def _state_for(self, owner: TaggerShim) -> "_PipeState":
+        """The torch optimizers and averages for `owner`, built anew whenever its parameters are replaced.
+
+        They cannot be built once: spaCy makes the optimizer before there are parameters, and a new label
+        replaces some. The parameters that remain keep their state.
+        """
         parameters = owner.trainable.parameters()
-        old = self._pipes.get(owner.id) or _Pipe({}, [], {})
+        old = self._pipes.get(owner.id) or _PipeState({}, [], {})
         kept = {name for name, parameter in parameters.items() if old.parameters.get(name) is parameter}
         if len(kept) == len(parameters):
             return old
         optimizers = self._settings.build(
             parameters.values(), owner.trainable.network.pretrained_parameters()
         )
-        pipe = self._pipes[owner.id] = _Pipe(parameters, optimizers, {}, old.steps)
+        pipe = self._pipes[owner.id] = _PipeState(parameters, optimizers, {}, old.steps)
         for before, after in zip(old.optimizers, pipe.optimizers):
             for parameter in after.param_groups[0]["params"]:
                 if parameter in before.state:
@@ -111,7 +131,7 @@ class TorchOptimizer(TorchStepper):
 
 
 @dataclass
-class _Pipe:
+class _PipeState:
     parameters: dict[str, Parameter]
     optimizers: list[torch.optim.Optimizer]
     averages: dict[str, torch.Tensor]
@@ -136,7 +156,7 @@ class _Settings:
 
 
 def _norm(gradients: list[torch.Tensor]) -> torch.Tensor:
-    """A GPU is quickest with one launch for all of them, and a CPU with a dot product for each."""
+    """The L2 norm of all `gradients` together, computed in the way that is fastest on their device."""
     if gradients[0].is_cuda:
         return torch.nn.utils.get_total_norm(gradients)
     return torch.stack([gradient.flatten() @ gradient.flatten() for gradient in gradients]).sum().sqrt()

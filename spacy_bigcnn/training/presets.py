@@ -1,3 +1,5 @@
+"""The bundled training configs, and applying and checking the user's overrides."""
+
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -16,6 +18,7 @@ _RATES = {"drop", "dropout", "average_decay"}
 
 
 def preset_names() -> list[str]:
+    """What `--preset` accepts besides a path: the bundled configs, in alphabetical order."""
     return sorted(path.stem for path in _FOLDER.glob("*.cfg"))
 
 
@@ -31,7 +34,12 @@ def preset_path(preset: str) -> Path:
 def make_config(
     preset: str, overrides: Mapping[str, Any] | None = None, *, source: str | None = None
 ) -> Config:
-    """A preset with overrides by dotted name. With `source`, its recipe trains that pipeline's `ner`."""
+    """Read a training config, apply overrides and check them.
+
+    :param preset: A preset's name, or the path of a config file.
+    :param overrides: Values by dotted name, such as "training.max_epochs".
+    :param source: A pipeline whose `ner` pipe is trained further, in place of the preset's own model.
+    """
     overrides = dict(overrides or {})
     try:
         config = Config().from_str(preset_path(preset).read_text("utf-8-sig"), interpolate=False)
@@ -72,8 +80,9 @@ def _check_ranges(block: dict[str, Any], section: str) -> None:
         elif key in _RATES and type(value) in (int, float):
             if not 0 <= value < 1:
                 raise InputError(f"{section}{key} must be at least 0 and below 1.")
-            block[key] = float(value)  # spaCy takes a dropout of 0 for a schedule.
+            block[key] = float(value)  # spaCy would mistake the integer 0 for a schedule of dropout rates.
 
 
 def config_error(error: ConfigValidationError) -> InputError:
+    """spaCy's validation `error` in one line, without the dump of the config that it ends with."""
     return InputError(" ".join(str(error).split("\n{")[0].split()))

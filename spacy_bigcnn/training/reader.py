@@ -23,11 +23,11 @@ def in_pieces(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
     A batch of whole documents would take too much memory, and make too few steps. Where other pipes
     learn too, examples stay whole, since pieces carry only entities.
     """
-    ours = recognizers(nlp)
+    ner_pipes = recognizers(nlp)
     frozen = nlp.config["training"]["frozen_components"]
     learners = [pipe for name, pipe in nlp.pipeline if isinstance(pipe, TrainablePipe) and name not in frozen]
     for example in examples:
-        pieces = ours[0].split(to_sample(example.reference)) if learners == ours != [] else []
+        pieces = ner_pipes[0].split(to_sample(example.reference)) if learners == ner_pipes != [] else []
         if len(pieces) < 2:
             yield example
         else:
@@ -36,7 +36,7 @@ def in_pieces(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
 
 @dataclass
 class TrainingCorpus:
-    """spaCy's reader of `.spacy` files, with its arguments, that gives long documents in pieces."""
+    """Reads `.spacy` files as `spacy.Corpus.v1` does, with its arguments, but cuts up long documents."""
 
     path: str | None
     gold_preproc: bool = False
@@ -45,6 +45,7 @@ class TrainingCorpus:
     augmenter: Callable | None = None
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
+        """The examples, tokenised by `nlp` and cut as `in_pieces` does."""
         if self.path is None:
             raise InputError("paths.train is not set: give --paths.train a .spacy file.")
         return in_pieces(nlp, Corpus(**vars(self))(nlp))
@@ -52,12 +53,13 @@ class TrainingCorpus:
 
 @dataclass
 class TaughtCorpus:
-    """The gold corpus at `path`, and the teachers' labels at `taught`."""
+    """A student's training data: the gold corpus at `path`, and the file `taught` from `label_text`."""
 
     path: str
     taught: str
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
+        """The gold examples and then the teachers', tokenised by `nlp`."""
         yield from TrainingCorpus(self.path)(nlp)
         with Path(self.taught).open(encoding="utf-8") as file:
             for row in map(json.loads, file):

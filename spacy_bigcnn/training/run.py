@@ -18,7 +18,11 @@ from .presets import make_config
 
 
 class OutputFolder:
-    """`model-best` is the result. All that an unfinished run needs is in `work`, which goes when it ends."""
+    """The folder at `path` that a run trains into.
+
+    The result is `best`, its `model-best`. All that an unfinished run needs is in `work`, which is deleted
+    when the run ends.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self.best, self.work = path, path / BEST, path / ".run"
@@ -36,7 +40,7 @@ class OutputFolder:
             yield
 
     def check(self, inputs: Iterable[Path | None], *, overwrite: bool) -> None:
-        """Refuse to replace a model unasked, or to replace a folder that holds one of the `inputs`."""
+        """Refuse to replace a model without `overwrite`, or a folder that holds one of the `inputs`."""
         if self.best.exists() and not overwrite:
             unfinished = ", --resume to go on with it" if self._settings.exists() else ""
             raise InputError(
@@ -56,10 +60,10 @@ class OutputFolder:
         chosen: Iterable[str],
         arguments: Mapping[str, Any],
     ) -> None:
-        """Store a new run, in place of any unfinished one.
+        """Store a new run's `config` and its `train` and `dev` records, in place of any unfinished run.
 
-        chosen: the dotted names of the settings that the user gave.
-        arguments: what the run was asked for, as JSON, for `check_resumable`.
+        :param chosen: The dotted names of the settings that the user overrode.
+        :param arguments: The command's arguments, as JSON values, for `check_resumable` to compare with.
         """
         shutil.rmtree(self.work, ignore_errors=True)
         write_docbin(train, self.work / "train.spacy")
@@ -83,11 +87,11 @@ class OutputFolder:
 
     @property
     def best_so_far(self) -> Path:
-        """An earlier model stays until the run has finished. Without one, each better model is put there."""
+        """Where training saves each better model: in `work` if that spares an earlier run's, else `best`."""
         return self.work / BEST if self._stored()["has_earlier_model"] else self.best
 
     def finish(self, *, gpu_id: int) -> None:
-        """Train the stored run from where it is to its end."""
+        """Train the stored run to its end on GPU `gpu_id`, or the CPU for -1, and publish its best model."""
         config = Config().from_disk(self.work / "config.cfg", interpolate=False)
         config["paths"].update({split: str(self.work / f"{split}.spacy") for split in ("train", "dev")})
         best = self.best_so_far
@@ -95,7 +99,7 @@ class OutputFolder:
         self.publish(best)
 
     def publish(self, model: Path) -> None:
-        """Make `model` the result, and clear the run away."""
+        """Move the pipeline folder `model` to `best`, and delete the run's working files."""
         if model != self.best and model.exists():
             replace_folder(self.best, model)
         shutil.rmtree(self.work)
@@ -117,6 +121,7 @@ def train_on_records(
     """One stage of a longer workflow: train into `folder` unless that is done, and return the best dev score.
 
     :param preset: With `overrides` and `source`, as `make_config` takes them.
+    :param gpu_id: The GPU to train on, or -1 for the CPU.
     """
     paths = {f"paths.{split}": str(folder / f"{split}.spacy") for split in ("train", "dev")}
     for path, records in zip(paths.values(), (train, dev)):

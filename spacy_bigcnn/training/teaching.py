@@ -27,7 +27,11 @@ _TEXTS_PER_WRITE = 1_000
 
 
 def split_raw_text(text: str, *, leave_out: Collection[str]) -> list[str]:
-    """Distinct lines, or the sentences of long ones, without any that overlaps a text of `leave_out`."""
+    """Cut `text` into distinct lines, and long lines into sentences, for teachers to label.
+
+    :param leave_out: Texts that must not leak into training, such as the dev set's. A piece is dropped if it
+        is one of them, or shares a sentence with one.
+    """
     fold = standard_folding()
 
     def pieces(whole: str, size: int) -> list[str]:
@@ -44,7 +48,15 @@ def split_raw_text(text: str, *, leave_out: Collection[str]) -> list[str]:
 
 
 class Teacher:
-    """Any pipeline. One of ours gives every likely span with its probability; another, its entities."""
+    """A pipeline that labels text for a student.
+
+    If a `bigcnn_ner` pipe alone sets its entities, it gives soft labels: every likely span with its
+    probability. Any other pipeline gives its entities, each with probability 1.
+
+    :param nlp: The pipeline. For soft labels, its `candidates_above` is changed.
+    :param renames: From its labels to the student's.
+    :param labels: The student's. Spans with other labels are dropped.
+    """
 
     def __init__(self, nlp: Language, renames: Mapping[str, str], labels: Collection[str]) -> None:
         self._nlp, self._renames = nlp, renames
@@ -55,14 +67,17 @@ class Teacher:
                 f"The teacher's labels ({', '.join(sorted(own)) or 'none'}) are not the training data's "
                 f"({', '.join(sorted(labels))}); see --label-map."
             )
-        self._ours = recognizers(nlp)
-        self.is_soft = bool(self._ours) and sum(_sets_entities(nlp, name) for name in nlp.pipe_names) == 1
+        self._recognizers = recognizers(nlp)
+        self.is_soft = (
+            bool(self._recognizers) and sum(_sets_entities(nlp, name) for name in nlp.pipe_names) == 1
+        )
         if self.is_soft:
-            self._ours[0].candidates_above = _LEAST_PROBABILITY
+            self._recognizers[0].candidates_above = _LEAST_PROBABILITY
 
     def __call__(self, texts: Sequence[str]) -> list[dict[Entity, float]]:
+        """For each of `texts`, the probability of each span, under the student's labels."""
         with ExitStack() as stack:
-            for recognizer in self._ours:  # Labels for a student need no more than bfloat16.
+            for recognizer in self._recognizers:  # Labels for a student need no more than bfloat16.
                 stack.enter_context(
                     autocast(recognizer.shim.device, enabled=recognizer.shim.architecture.mixed_precision)
                 )
@@ -110,34 +125,39 @@ def label_text(
             range(stored.count(b"\n"), len(texts), _TEXTS_PER_WRITE), "Labelling", disable=None
         ):
             chunk = texts[start : start + _TEXTS_PER_WRITE]
-            for text, *opinions in zip(chunk, *(teacher(chunk) for teacher in teachers)):
-                spans = average(teachers, opinions)
+            for text, *predictions in zip(chunk, *(teacher(chunk) for teacher in teachers)):
+                spans = average(teachers, predictions)
                 row: dict[str, Any] = {"text": text}
                 if is_soft:
                     row["soft"] = [[*entity, round(p, 3)] for entity, p in spans.items()]
                 else:
-                    row |= _settle(spans, len(text)) | (
+                    row |= _hard_labels(spans, len(text)) | (
                         {} if known == set(labels) else {"only": sorted(known)}
                     )
                 file.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
             file.flush()
 
 
-def average(teachers: Sequence[Teacher], opinions: Sequence[Mapping[Entity, float]]) -> dict[Entity, float]:
-    """Each span's mean probability among the teachers that know its label."""
-    voters = Counter(label for teacher in teachers for label in teacher.labels)
+def average(
+    teachers: Sequence[Teacher], predictions: Sequence[Mapping[Entity, float]]
+) -> dict[Entity, float]:
+    """Each span's mean probability among the `teachers` that know its label.
+
+    :param predictions: Each teacher's spans for one text.
+    """
+    n_teachers = Counter(label for teacher in teachers for label in teacher.labels)
     spans: dict[Entity, float] = defaultdict(float)
-    for opinion in opinions:
-        for entity, probability in opinion.items():
-            spans[entity] += probability / voters[entity.label]
+    for prediction in predictions:
+        for entity, probability in prediction.items():
+            spans[entity] += probability / n_teachers[entity.label]
     return spans
 
 
-def _settle(spans: Mapping[Entity, float], length: int) -> dict[str, list]:
-    """The spans that are sure and uncontested; the others' stretches are unknown."""
+def _hard_labels(spans: Mapping[Entity, float], length: int) -> dict[str, list]:
+    """Confident spans that overlap no plausible one become entities; other plausible ones, unknown."""
     plausible = [entity for entity, probability in spans.items() if probability > 1 - _SURE]
-    claims = np.zeros(length, int)
+    n_covering = np.zeros(length, int)
     for start, end, _ in plausible:
-        claims[start:end] += 1
-    sure = [e for e in plausible if spans[e] >= _SURE and claims[e.start : e.end].max() == 1]
+        n_covering[start:end] += 1
+    sure = [e for e in plausible if spans[e] >= _SURE and n_covering[e.start : e.end].max() == 1]
     return {"entities": sorted(sure), "unknown": sorted(e[:2] for e in plausible if e not in sure)}

@@ -1,7 +1,7 @@
-"""A vector of its own for each word.
+"""Building a table of word vectors in which no two words share a row.
 
-In a pruned table, such as that of `zh_core_web_md`, 500,000 words share 20,000 vectors. BERT reading
-a word by itself tells those words apart, and the shared vector adds what BERT does not know of them.
+In a pruned table, such as that of `zh_core_web_md`, 500,000 words share 20,000 vectors. BERT's encoding of
+each word on its own tells those words apart, and the shared vector adds what BERT does not know of them.
 """
 
 import hashlib
@@ -27,7 +27,7 @@ _BATCH_WORDS = {"cpu": 256, "cuda": 4096}
 
 
 def write_word_vectors(vectors: Vectors, bert: str, path: Path, *, device: str = "cpu") -> None:
-    """Join each word's vector with BERT's reading of it, and write the result to `path`.
+    """Join each word's vector with BERT's encoding of it, and write the result to `path`.
 
     :param vectors: The words, and the vectors that they have.
     :param bert: A Hugging Face encoder's name or path.
@@ -43,7 +43,7 @@ def write_word_vectors(vectors: Vectors, bert: str, path: Path, *, device: str =
     parts = path.with_name(
         f"{path.name}.{hashlib.sha256(ascii([bert, words]).encode()).hexdigest()[:8]}.parts"
     )
-    components, variances = principal_components(_read_words(words, bert, parts, device), WIDTH)
+    components, variances = principal_components(_encode_words(words, bert, parts, device), WIDTH)
     # Halfway to whitening, since a few directions would otherwise outweigh the rest.
     own = unit_rows(components / np.maximum(variances, 1e-9) ** 0.25)
     shared = unit_rows(vectors.table.astype(np.float32))[list(rows.values())]
@@ -52,7 +52,7 @@ def write_word_vectors(vectors: Vectors, bert: str, path: Path, *, device: str =
     shutil.rmtree(parts)
 
 
-def _read_words(words: Sequence[str], bert: str, folder: Path, device: str) -> np.ndarray:
+def _encode_words(words: Sequence[str], bert: str, folder: Path, device: str) -> np.ndarray:
     tokenizer, encoder = load_pretrained(bert)
     encoder.to(device).eval()
     parts = []
@@ -81,9 +81,11 @@ def _mean_states(words: Sequence[str], tokenizer: Any, encoder: Any) -> np.ndarr
             return_special_tokens_mask=True,
             return_tensors="pt",
         ).to(encoder.device)
-        is_own = 1 - batch.pop("special_tokens_mask")[:, :, None]
+        is_word_piece = 1 - batch.pop("special_tokens_mask")[:, :, None]
         with autocast(encoder.device, enabled=True):
             _, *layers = encoder(**batch, output_hidden_states=True).hidden_states
         states = torch.stack(layers[len(layers) // 3 :]).float().mean(dim=0)
-        means[which] = ((states * is_own).sum(dim=1) / is_own.sum(dim=1).clamp(min=1)).numpy(force=True)
+        means[which] = ((states * is_word_piece).sum(dim=1) / is_word_piece.sum(dim=1).clamp(min=1)).numpy(
+            force=True
+        )
     return means
