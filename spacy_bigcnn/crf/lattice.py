@@ -14,15 +14,21 @@ _NO_COUNTS = np.zeros((0, 0))
 
 
 class Lattice(NamedTuple):
-    """All tag paths through a batch of texts, with their scores."""
+    """All tag paths through a batch of texts, with their scores.
 
-    emissions: np.ndarray  # (chars, tags) float32
-    allowed: np.ndarray  # (chars, tags) bool
-    offsets: np.ndarray  # (texts + 1,) int64
+    :param emissions: (chars, tags) float32, the network's scores.
+    :param allowed: (chars, tags) bool. A path may use only these tags.
+    :param offsets: (texts + 1,) int64, where each text starts, and where the last ends.
+    :param transitions: The scores between neighbouring tags.
+    """
+
+    emissions: np.ndarray
+    allowed: np.ndarray
+    offsets: np.ndarray
     transitions: Transitions
 
     def best_path(self) -> np.ndarray:
-        """The best allowed tag of every character."""
+        """(chars,): the tags of the highest-scoring allowed path through each text, by Viterbi."""
         path = np.empty(len(self.emissions), np.int64)
         longest = len(path) if len(self.offsets) <= 2 else np.diff(self.offsets).max()
         best = np.empty((longest, self.emissions.shape[1]))
@@ -42,7 +48,7 @@ class Lattice(NamedTuple):
 
 
 class Posterior:
-    """The distribution over the allowed paths of a lattice.
+    """The distribution over the allowed paths of `lattice`, by the forward-backward algorithm.
 
     :param tolerance: The most by which skipping one unlikely tag may change a probability.
     :param counting: Also compute `transition_counts`, which only training needs.
@@ -66,7 +72,7 @@ class Posterior:
         kernels.span_marginals(self._messages, self.tags, self._tables, spans, probabilities)
         return probabilities
 
-    def spans_above(self, floor: float) -> np.ndarray:
-        """Rows (start, end, label index), by start: every span with more probability than `floor`."""
-        spans = kernels.likely_spans(self._messages, self.tags, self._tables, float(floor))
+    def spans_above(self, threshold: float) -> np.ndarray:
+        """Rows (start, end, label index), by start: every span with a probability above `threshold`."""
+        spans = kernels.likely_spans(self._messages, self.tags, self._tables, float(threshold))
         return np.array(spans, dtype=np.int64).reshape(-1, 3)

@@ -11,12 +11,14 @@ SCORES, SCORES_INTO, WEIGHTS, WEIGHTS_INTO = range(4)
 
 
 class Transitions(NamedTuple):
-    """Among the tags and one more state, the last, which stands for a text's start and end.
+    """A CRF's transition scores, in the forms that the kernels need.
+
+    The states are the tags and, last, a boundary state that stands for a text's start and end.
 
     :param tables: (4, states, states). The scores by (from, to), with -inf where BIOES forbids the step;
         their transpose; the exponentials of the scores; and the transpose of those.
-    :param extremes: (2, tags). For each tag that may start something new, the lowest and the highest
-        score of stepping into it. They tell which tags are too unlikely to matter.
+    :param extremes: (2, tags). For each O, B or S tag, the lowest and the highest score of a legal
+        transition into it. The kernels use these bounds to skip tags that are too unlikely to matter.
     """
 
     tables: np.ndarray
@@ -24,7 +26,12 @@ class Transitions(NamedTuple):
 
     @classmethod
     def from_parameters(cls, start: np.ndarray, pairs: np.ndarray, end: np.ndarray) -> "Transitions":
-        """From the scores of each first tag, each pair (from, to) and each last tag, legal or not."""
+        """Build the tables from a CRF's weights, whose values for illegal transitions are ignored.
+
+        :param start: (tags,), the score of starting a text with each tag.
+        :param pairs: (tags, tags), by (from, to).
+        :param end: (tags,), the score of ending a text with each tag.
+        """
         first, following, last = legal_transitions(len(start))
         scores = np.full((len(start) + 1, len(start) + 1), -np.inf)
         scores[-1, :-1], scores[:-1, -1] = np.where(first, start, -np.inf), np.where(last, end, -np.inf)
@@ -35,7 +42,7 @@ class Transitions(NamedTuple):
 
     @property
     def scores(self) -> np.ndarray:
-        """(from, to)"""
+        """(states, states), by (from, to), with -inf for an illegal transition."""
         return self.tables[SCORES]
 
     def tempered(self, temperature: float) -> "Transitions":

@@ -1,3 +1,5 @@
+"""What every feature implements, and the types that features share."""
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,20 +18,26 @@ Arrays = dict[str, np.ndarray]
 
 
 class Bags(NamedTuple):
-    """Weighted table rows. Bag `n` holds entries `offsets[n]:offsets[n + 1]`; an empty one is zero."""
+    """The input of an embedding bag: for each bag, the table rows to sum and their weights.
 
-    rows: np.ndarray  # int64
-    offsets: np.ndarray  # int64
-    weights: np.ndarray  # float32
+    :param rows: (entries,) int64.
+    :param offsets: (bags + 1,) int64. Bag `n` holds entries `offsets[n]:offsets[n + 1]`; an empty one sums
+        to zero.
+    :param weights: (entries,) float32.
+    """
+
+    rows: np.ndarray
+    offsets: np.ndarray
+    weights: np.ndarray
 
     @classmethod
     def single(cls, rows: np.ndarray) -> "Bags":
-        """One row a bag."""
+        """A bag for each of the `rows`, with weight 1: a plain embedding lookup."""
         return cls(rows, np.arange(len(rows) + 1), np.ones(len(rows), np.float32))
 
 
 class PretrainedEncoder(NamedTuple):
-    """A Hugging Face model: its config and tokenizer as JSON, and its weights by name."""
+    """A Hugging Face model: its `config` and `tokenizer` as JSON, and its `weights` by name."""
 
     config: str
     tokenizer: str
@@ -72,10 +80,18 @@ class Feature(ABC):
 
     @abstractmethod
     def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
-        """Learn from the folded training `texts`. Returns starting values for the embedding's weights."""
+        """Learn from the folded training `texts`, and return the embedding's initial weights by name.
+
+        :param folding: The model's, to fold word lists as the texts were.
+        :param resources: Where to get pretrained vectors and the like.
+        :param rng: For random initial weights.
+        """
 
     def inherit(self, parent: Self, texts: Texts) -> None:
-        """In place of `fit`, take what `parent`, a starting pipeline's feature, has learned."""
+        """In place of `fit`, take what `parent`, the starting pipeline's feature, has learned.
+
+        :param texts: The folded training texts, for what must be learned again because a setting differs.
+        """
         self.load(parent.state())
 
     @abstractmethod
@@ -92,7 +108,7 @@ class Feature(ABC):
 
     @abstractmethod
     def load(self, state: Arrays) -> None:
-        """Take a saved `state`."""
+        """Restore what `state` returned, in place of `fit`."""
 
 
 def text_to_array(text: str) -> np.ndarray:

@@ -1,6 +1,8 @@
+"""Word pieces for a pretrained Hugging Face encoder."""
+
 import json
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, override
 
 import numpy as np
 from numpy.random import Generator
@@ -16,11 +18,11 @@ from .base import Arrays, Feature, Resources, array_to_text, text_to_array
 class Bert(Feature):
     """A Hugging Face encoder's states. Its config and tokenizer are saved with the pipeline.
 
-    frozen: train none of it.
-    layers: keep only this many of the lowest layers.
-    frozen_layers: train neither the input table nor this many of the lowest layers.
-    dropout: use the encoder's own dropout in training.
-    int8: on a CPU, tag with 8-bit products.
+    :param frozen: Train none of it.
+    :param layers: Keep only this many of the lowest layers.
+    :param frozen_layers: Train neither the input embeddings nor this many of the lowest layers.
+    :param dropout: Use the encoder's own dropout in training.
+    :param int8: On a CPU, tag with 8-bit matrix products.
     """
 
     frozen: bool = False
@@ -32,11 +34,13 @@ class Bert(Feature):
     requirements = ("transformers>=5.27",)
     resources = ("bert",)
 
+    @override
     def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
         config, tokenizer, weights = resources.bert(self.layers)
         self.load({"config": text_to_array(config), "tokenizer": text_to_array(tokenizer)})
         return {f"transformer.{name}": weight for name, weight in weights.items()}
 
+    @override
     def inherit(self, parent: Self, texts: Texts) -> None:
         if self.layers not in (None, parent.layers):
             raise InputError(
@@ -44,6 +48,7 @@ class Bert(Feature):
             )
         super().inherit(parent, texts)
 
+    @override
     def embedding(self) -> ModuleSpec:
         return ModuleSpec(
             "BertEmbedding",
@@ -57,6 +62,7 @@ class Bert(Feature):
     def __call__(
         self, texts: Texts, rng: Generator | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The arguments of `BertEmbedding.forward`. A text too long for BERT becomes several sequences."""
         sequences = [
             (start, sequence)
             for start, text in zip(texts.offsets, texts.strings())
@@ -64,17 +70,19 @@ class Bert(Feature):
             for sequence in (first, *first.overflowing)
         ]
         longest = max(len(sequence) for _, sequence in sequences) or 1
-        pieces, attended = np.zeros((2, len(sequences), longest), np.int64)
+        pieces, attention_mask = np.zeros((2, len(sequences), longest), np.int64)
         piece_of = np.zeros(len(texts.codes), np.int64)
         for n, (start, sequence) in enumerate(sequences):
-            pieces[n, : len(sequence)], attended[n, : len(sequence)] = sequence.ids, 1
+            pieces[n, : len(sequence)], attention_mask[n, : len(sequence)] = sequence.ids, 1
             for piece, (left, right) in enumerate(sequence.offsets, start=1 + n * longest):
                 piece_of[start + left : start + right] = piece
-        return pieces, attended, piece_of
+        return pieces, attention_mask, piece_of
 
+    @override
     def state(self) -> Arrays:
         return self._state
 
+    @override
     def load(self, state: Arrays) -> None:
         self._state = state
         tokenizers = import_extra("tokenizers", extra="bert")

@@ -1,5 +1,8 @@
+"""Bitmaps of characters, rendered from a font when the feature is fitted."""
+
 import os
 from dataclasses import dataclass
+from typing import override
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +13,7 @@ from ..text.folding import Folding
 from ..text.texts import Texts
 from .base import Arrays, Feature, Resources
 
-SIDE = 24
+SIDE = 24  # of a bitmap, in pixels
 
 _BLOCKS = (range(0x21, 0x7F), range(0x2010, 0x2030), range(0x3001, 0x3100), range(0x3400, 0xA000))
 _SYSTEM_FONTS = (
@@ -22,39 +25,52 @@ _HOW_TO_GET_A_FONT = "Give one with --font (paths.font), or install one: `apt in
 
 @dataclass
 class Glyphs(Feature):
-    """Each character's bitmap (BiGCNN, eq. 4). All of CJK is drawn once, so tagging needs no font."""
+    """Each character's bitmap (BiGCNN, eq. 4).
+
+    The main CJK blocks are rendered once and saved with the model, so tagging needs no font.
+
+    :param width: How many convolution filters, and so the embedding's size.
+    """
 
     width: int
 
     resources = ("font",)
 
+    @override
     def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
         codes = np.union1d(texts.codes, np.concatenate([[0], *_BLOCKS])).astype(np.int32)
         self.load({"codes": codes, "bitmaps": np.packbits(draw(codes, resources.font()), axis=2)})
         return {}
 
+    @override
     def embedding(self) -> ModuleSpec:
         return ModuleSpec("GlyphEmbedding", width=self.width)
 
     def __call__(self, texts: Texts, rng: Generator | None = None) -> tuple[np.ndarray, np.ndarray]:
-        distinct, which = np.unique(texts.codes, return_inverse=True)
-        return np.unpackbits(self._bitmaps[rows_of(distinct, self._codes)], axis=2), which
+        """The distinct characters' bitmaps (distinct, side, side), and each character's index (chars,)."""
+        distinct, inverse = np.unique(texts.codes, return_inverse=True)
+        return np.unpackbits(self._bitmaps[rows_of(distinct, self._codes)], axis=2), inverse
 
+    @override
     def state(self) -> Arrays:
         return {"codes": self._codes, "bitmaps": self._bitmaps}
 
+    @override
     def load(self, state: Arrays) -> None:
         self._codes, self._bitmaps = state["codes"], state["bitmaps"]
 
 
 def rows_of(codes: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Each code's place in the sorted `known`, or 0."""
+    """The index of each of the `codes` in the sorted `known`, or 0 for one that is not there."""
     rows = np.searchsorted(known, codes) % len(known)
     return np.where(known[rows] == codes, rows, 0)
 
 
 def draw(codes: np.ndarray, font_path: str | None) -> np.ndarray:
-    """(codes, 24, 24) of 0 and 1; blank where the font has no glyph."""
+    """Render `codes` as bitmaps (codes, 24, 24) of 0 and 1, blank where the font has no glyph.
+
+    :param font_path: None looks for a Chinese font on the system.
+    """
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     pygame = import_extra("pygame", extra="train")
     import_extra("pygame.freetype", extra="train")

@@ -1,3 +1,5 @@
+"""Word segmentation, for the `Words` feature."""
+
 import numpy as np
 
 from ..errors import import_extra
@@ -8,7 +10,10 @@ _FOR_PKUSEG = str.maketrans(",;:!?()\n", "，；：！？（） ")
 
 
 class Segmenter:
-    """pkuseg, as spaCy's Chinese tokenizer configures and serialises it."""
+    """pkuseg, as spaCy's Chinese tokenizer configures and serialises it.
+
+    :param serialized: What `ChineseTokenizer.to_bytes` returned.
+    """
 
     def __init__(self, serialized: bytes) -> None:
         import_extra("spacy_pkuseg", extra="train")
@@ -17,15 +22,18 @@ class Segmenter:
 
         self.serialized = serialized
         self._pkuseg = ChineseTokenizer(Vocab()).from_bytes(serialized).pkuseg_seg
-        self._remembered: dict[str, list[int]] = {}
+        self._cache: dict[str, list[int]] = {}
 
-    def __call__(self, texts: Texts, *, remember: bool = False) -> Texts:
-        """The same characters, cut into words. Training text is worth remembering for the next epoch."""
+    def __call__(self, texts: Texts, *, cache: bool = False) -> Texts:
+        """The same characters, with each word of `texts` as a text of its own.
+
+        :param cache: Keep the results, since training sees the same texts in every epoch.
+        """
         lengths: list[int] = []
         for text in texts.strings():
-            found = self._remembered.get(text) or self._word_lengths(text)
-            if remember:
-                self._remembered[text] = found
+            found = self._cache.get(text) or self._word_lengths(text)
+            if cache:
+                self._cache[text] = found
             lengths += found
         return Texts(texts.codes, to_offsets(np.array(lengths, dtype=np.int64)))
 

@@ -1,4 +1,7 @@
+"""Word shape for each character: whether it and its neighbours are digits or Latin letters of either case."""
+
 from dataclasses import dataclass
+from typing import override
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +12,7 @@ from ..text.folding import Folding
 from ..text.texts import Texts
 from .base import Arrays, Bags, Feature, Resources
 
-_OTHER, _DIGIT, _SMALL, _CAPITAL = _KINDS = range(4)
+_OTHER, _DIGIT, _LOWER, _UPPER = _KINDS = range(4)
 _FULL_WIDTH_SHIFT = ord("Ａ") - ord("A")
 
 
@@ -19,23 +22,29 @@ class Shapes(Feature):
 
     A character is a capital, a small letter, a digit or none of them, and so is each of its two
     neighbours. That tells `Meta` from `GDP` and `demo`, and shows where each begins and ends.
+
+    :param width: Of the vector for each of the 64 combinations.
     """
 
     width: int
 
     gives_bags = True
 
+    @override
     def fit(self, texts: Texts, folding: Folding, resources: Resources, rng: Generator) -> Arrays:
         return {"weight": rng.standard_normal((len(_KINDS) ** 3, self.width), np.float32)}
 
+    @override
     def embedding(self) -> ModuleSpec:
         return ModuleSpec("TableEmbedding", rows=len(_KINDS) ** 3, width=self.width)
 
+    @override
     def __call__(self, texts: Texts, rng: Generator | None = None) -> Bags:
         rows = np.empty(len(texts.codes), np.int64)
         _fill_rows(texts.unfolded, texts.offsets, rows)
         return Bags.single(rows)
 
+    @override
     def state(self) -> Arrays:
         return {}
 
@@ -57,9 +66,9 @@ def _kind(code: int) -> int:
     if code > _FULL_WIDTH_SHIFT:
         code -= _FULL_WIDTH_SHIFT
     return (
-        _CAPITAL
+        _UPPER
         if 65 <= code <= 90
-        else _SMALL
+        else _LOWER
         if 97 <= code <= 122
         else _DIGIT
         if 48 <= code <= 57

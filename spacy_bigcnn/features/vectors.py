@@ -15,22 +15,30 @@ from ..errors import InputError
 from ..files import replacing
 
 SCALE = 0.3
-"""The size of a pretrained vector's elements, so that vectors from any source suit one recipe."""
+"""The root mean square that pretrained vectors are scaled to, so that one recipe suits any source."""
 
-_WIDEST = 100_000
+_MAX_WIDTH = 100_000  # A first line that claims more is not a word2vec header.
 
 
 class Vectors(NamedTuple):
+    """Pretrained embeddings of words or characters.
+
+    :param words: The vocabulary.
+    :param rows: (words,), each word's row of `table`. In pruned vectors, words share rows.
+    :param table: (rows, width).
+    """
+
     words: list[str]
-    rows: np.ndarray  # each word's row of the table; words may share one
+    rows: np.ndarray
     table: np.ndarray
 
     def select(self, keep: np.ndarray) -> "Vectors":
+        """Only the words where the boolean mask `keep` is true, and only the rows that they use."""
         used, rows = np.unique(self.rows[keep], return_inverse=True)
         return Vectors([self.words[n] for n in np.flatnonzero(keep)], rows, self.table[used])
 
     def resized(self, width: int) -> np.ndarray:
-        """The table at `width`, by principal components, with every row of one length."""
+        """The table at `width`, reduced by PCA or padded with zeros, with each row scaled to `SCALE`."""
         table = unit_rows(self.table.astype(np.float32))
         if table.shape[1] > width:
             table = unit_rows(principal_components(table, width)[0])
@@ -38,7 +46,10 @@ class Vectors(NamedTuple):
 
 
 def principal_components(table: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows along their first `width` principal axes, and the variance along each. Centres `table`."""
+    """The rows along their first `width` principal axes, and the variance along each.
+
+    It centres `table` in place.
+    """
     table -= table.mean(axis=0)
     squares, axes = np.linalg.eigh(table.T @ table)
     return table @ axes[:, : -width - 1 : -1], squares[: -width - 1 : -1] / len(table)
@@ -51,7 +62,7 @@ def unit_rows(table: np.ndarray) -> np.ndarray:
 
 
 def write_vectors(words: list[str], table: np.ndarray, path: Path) -> None:
-    """Write a row of `table` for each of the `words`, in 16 bits."""
+    """Write `words` and their rows of `table`, as float16, to the safetensors file `path`."""
     arrays: dict[str, np.ndarray] = {
         "words": np.frombuffer(json.dumps(words).encode(), np.uint8),
         "table": table.astype(np.float16),
@@ -80,7 +91,7 @@ def read_word2vec(path: Path, *, limit: int) -> Vectors:
             count, width = map(int, file.readline(100).decode("utf-8-sig").split())
         except ValueError:
             count = width = 0
-        if count < 1 or not 1 <= width <= _WIDEST:
+        if count < 1 or not 1 <= width <= _MAX_WIDTH:
             raise InputError(f"{path}: a word2vec file starts with a line `<words> <width>`.")
         table = np.empty((min(count, limit, path.stat().st_size // width + 1), width), np.float32)
         entries = _binary_entries(file, width) if path.suffix == ".bin" else _text_entries(file, width)

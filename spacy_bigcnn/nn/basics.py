@@ -1,3 +1,5 @@
+"""Layer initialisation, dropout and device helpers that the torch modules share."""
+
 from functools import cache
 
 import numpy as np
@@ -7,7 +9,7 @@ from torch.nn import functional as F
 
 
 def linear(input_width: int, width: int, *, bias: bool = True) -> nn.Linear:
-    """Kaiming-uniform weights and zero bias (BiGCNN, §3.2)."""
+    """A layer with Kaiming-uniform weights and zero bias (BiGCNN, §3.2)."""
     layer = nn.Linear(input_width, width, bias=bias)
     nn.init.kaiming_uniform_(layer.weight, nonlinearity="linear")
     if bias:
@@ -16,16 +18,20 @@ def linear(input_width: int, width: int, *, bias: bool = True) -> nn.Linear:
 
 
 def init_convolution(layer: nn.Linear | nn.Conv2d, *, keep: float = 0.5) -> None:
-    """N(0, 4 keep / fan_in), as in Gehring et al. 2017, where `keep` is 1 - dropout."""
+    """Draw the weights from N(0, 4 keep / fan_in) (Gehring et al. 2017), and zero the bias.
+
+    :param keep: 1 - the dropout rate of the layer's input.
+    """
     nn.init.normal_(layer.weight, std=(4 * keep / layer.weight[0].numel()) ** 0.5)
     assert layer.bias is not None
     nn.init.zeros_(layer.bias)
 
 
 def dropout(x: Tensor, rate: float) -> Tensor:
+    """Zero a share `rate` of `x` and scale up the rest, as `F.dropout` does, but faster on a CPU."""
     if not rate or x.is_cuda:
         return F.dropout(x, rate)
-    # torch's CPU dropout draws a number for each element; one 64-bit draw serves four.
+    # Random numbers are the slow part on a CPU, so each 64-bit one is cut up to serve four elements.
     draws = torch.empty((x.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
     kept = draws.view(torch.int16)[: x.numel()].view(x.shape) >= round((rate - 0.5) * 2**16)
     return x * kept.to(x.dtype).mul_(1 / (1 - rate))
@@ -37,7 +43,7 @@ def to_device(array: np.ndarray, device: torch.device) -> Tensor:
 
 
 def autocast(device: torch.device | str, *, enabled: bool) -> torch.autocast:
-    """bfloat16 for matrix products on `device`, if that is `enabled` and the hardware has it."""
+    """A context in which matrix products on `device` use bfloat16, if `enabled` and the hardware has it."""
     kind = torch.device(device).type
     return torch.autocast(kind, torch.bfloat16, enabled and _has_bfloat16(kind))
 

@@ -1,3 +1,5 @@
+"""A pretrained Hugging Face encoder as one of the network's embeddings."""
+
 from typing import Any, Self
 
 from torch import Tensor
@@ -10,8 +12,9 @@ from .embeddings import Embedding
 class BertEmbedding(Embedding):
     """Gives each character the last hidden state of the word piece that holds it.
 
-    :param config: A Hugging Face model's. The weights are left for the caller to fill.
-    :param frozen: See `features.bert.Bert` for this and the other settings.
+    `features.bert.Bert` explains the settings `frozen`, `frozen_layers`, `dropout` and `int8`.
+
+    :param config: The Hugging Face model's config. The caller loads the weights afterwards.
     """
 
     def __init__(
@@ -32,9 +35,16 @@ class BertEmbedding(Embedding):
         self.train()
 
     def train(self, mode: bool = True) -> Self:
+        """Set the training `mode`, but stay in evaluation mode if BERT's own dropout is turned off."""
         return super().train(mode and self.dropout)
 
-    def forward(self, pieces: Tensor, attended: Tensor, piece_of: Tensor) -> Tensor:
-        """pieces, attended: (sequences, longest). piece_of: (chars,), 1 + the flat index, or 0 for none."""
-        states = self.transformer(input_ids=pieces, attention_mask=attended).last_hidden_state
+    def forward(self, pieces: Tensor, attention_mask: Tensor, piece_of: Tensor) -> Tensor:
+        """(sequences, longest), (sequences, longest), (chars,) -> (chars, width)
+
+        :param pieces: Word-piece ids, padded.
+        :param attention_mask: 1 for a word piece and 0 for padding.
+        :param piece_of: For each character, 1 + its piece's index in the flattened `pieces`; or 0 if the
+            tokenizer dropped it, which gives a zero vector.
+        """
+        states = self.transformer(input_ids=pieces, attention_mask=attention_mask).last_hidden_state
         return F.pad(states.flatten(0, 1), (0, 0, 1, 0)).index_select(0, piece_of)

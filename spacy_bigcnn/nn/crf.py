@@ -1,3 +1,5 @@
+"""The CRF's parameters and loss in torch. The sums over paths are left to the kernels in `crf/`."""
+
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,10 @@ _TOLERANCE = 1e-9  # Far below what float32 gradients can show.
 
 
 class CRF(torchcrf.CRF):
-    """pytorch-crf's parameters, on packed texts, with only legal BIOES paths and compiled kernels."""
+    """pytorch-crf's parameters, on packed texts, with only legal BIOES paths and compiled kernels.
+
+    :param num_tags: `tags.count_tags` of the number of labels.
+    """
 
     def to_transitions(self) -> Transitions:
         """The transition scores as the kernels take them."""
@@ -25,8 +30,11 @@ class CRF(torchcrf.CRF):
     ) -> Tensor:
         """log Z(all legal paths) - log Z(allowed paths), summed over texts.
 
-        emissions, allowed, teacher: (chars, tags). A text whose `teacher` rows hold tag
-        probabilities instead of zeros is scored by cross-entropy against those.
+        :param emissions: (chars, tags), the network's scores.
+        :param allowed: (chars, tags), the tags that agree with the annotation.
+        :param offsets: (texts + 1,), where each text starts, and where the last ends.
+        :param teacher: (chars, tags), soft targets. A text whose rows hold tag probabilities instead of
+            zeros is scored by cross-entropy against those.
         """
         parameters = self.start_transitions, self.transitions, self.end_transitions
         return _Loss.apply(emissions.float(), *parameters, allowed, offsets, teacher)
@@ -37,7 +45,7 @@ def _to_transitions(*parameters: Tensor) -> Transitions:
 
 
 class _Loss(torch.autograd.Function):
-    """The gradient of a log-partition is its expected counts, which the kernels return anyway."""
+    """The loss with a hand-written gradient: expected counts under the model, less the target's."""
 
     @staticmethod
     def forward(
@@ -53,7 +61,7 @@ class _Loss(torch.autograd.Function):
         transitions = _to_transitions(start, pairs, end)
         lattice = Lattice(emissions.contiguous().numpy(force=True), allowed, offsets, transitions)
         model = Posterior(lattice._replace(allowed=np.ones_like(allowed)), _TOLERANCE, counting=True)
-        score, tags, counts = _target(lattice) if teacher is None else _mixed_target(lattice, teacher)
+        score, tags, counts = _gold_target(lattice) if teacher is None else _mixed_target(lattice, teacher)
         gradients = (model.tags - tags, model.transition_counts - counts)
         ctx.save_for_backward(
             *(to_device(gradient.astype(np.float32), emissions.device) for gradient in gradients)
@@ -63,11 +71,12 @@ class _Loss(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
         d_emissions, d_transitions = ctx.saved_tensors
-        d = scale * d_transitions  # Its last row and column are the start's and the end's.
+        d = scale * d_transitions  # The last row is for start transitions, the last column for end ones.
         return scale * d_emissions, d[-1, :-1], d[:-1, :-1], d[:-1, -1], None, None, None
 
 
-def _target(lattice: Lattice) -> tuple[float, np.ndarray, np.ndarray]:
+def _gold_target(lattice: Lattice) -> tuple[float, np.ndarray, np.ndarray]:
+    """The log-partition, tag marginals and expected transition counts of the allowed paths."""
     posterior = Posterior(lattice, _TOLERANCE, counting=True)
     if not np.isfinite(posterior.log_partition):
         raise InputError("The CRF's loss is not finite: training has diverged. Lower the learning rate.")
@@ -75,19 +84,21 @@ def _target(lattice: Lattice) -> tuple[float, np.ndarray, np.ndarray]:
 
 
 def _mixed_target(lattice: Lattice, teacher: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """As `_gold_target`, but a text with `teacher` rows gives its expected score and counts under them."""
     emissions, allowed, offsets, transitions = lattice
-    taught = teacher.any(axis=1)
-    gold_offsets = np.concatenate([[0], np.cumsum(~taught)])[offsets]
-    score, gold_tags, counts = _target(
-        Lattice(emissions[~taught], allowed[~taught], gold_offsets, transitions)
+    is_soft = teacher.any(axis=1)
+    gold_offsets = np.concatenate([[0], np.cumsum(~is_soft)])[offsets]
+    score, gold_tags, counts = _gold_target(
+        Lattice(emissions[~is_soft], allowed[~is_soft], gold_offsets, transitions)
     )
     tags = teacher.copy()
-    tags[~taught] = gold_tags
+    tags[~is_soft] = gold_tags
 
-    # The teacher's move counts, taking neighbours as independent apart from what is legal.
+    # The teacher gives only each character's marginals. To estimate its transition counts, take
+    # neighbouring tags to be independent, and renormalise over the legal transitions.
     legal = np.isfinite(transitions.scores)
     chain = np.insert(np.pad(teacher, ((0, 0), (0, 1))), offsets, np.eye(len(legal))[-1], axis=0)
     before, after = chain[:-1], chain[1:]
-    taught_counts = (before / np.maximum(after @ legal.T, 1e-9)).T @ after * legal
-    score += (teacher * emissions).sum() + taught_counts[legal] @ transitions.scores[legal]
-    return score, tags, counts + taught_counts
+    soft_counts = (before / np.maximum(after @ legal.T, 1e-9)).T @ after * legal
+    score += (teacher * emissions).sum() + soft_counts[legal] @ transitions.scores[legal]
+    return score, tags, counts + soft_counts

@@ -19,9 +19,9 @@ if hasattr(os, "register_at_fork"):
 
 
 class TorchNetwork:
-    """A predictor's network.
+    """Computes a `Predictor`'s emissions with torch.
 
-    :param model: On a CPU, the network shares its weights.
+    :param model: A trained model. On a CPU, its weights are shared rather than copied.
     :param device: The torch device to compute on.
     """
 
@@ -34,7 +34,8 @@ class TorchNetwork:
         """The emissions (chars, tags) of each batch of folded texts."""
         results: Iterable[Tensor] = map(self._run, batches)
         if self._network.device.type == "cuda":
-            results = list(results)  # Queued before any is fetched, so it works while features are made.
+            # Queue every batch before fetching any, so that the GPU works while the CPU makes features.
+            results = list(results)
         return (result.numpy(force=True) for result in results)
 
     @torch.inference_mode()

@@ -12,17 +12,18 @@ _LSTM_GATES = 4
 
 @torch.no_grad()
 def inherit(network: Network, parent: Network) -> None:
-    """Take the weights of every part that `parent` has too, apart from those of its labels.
+    """Copy into `network` every weight that `parent` has too, except those that depend on the labels.
 
-    Weights from new inputs to inherited units start at zero, so those units compute what they did before.
+    Where a layer has grown, weights from its new inputs to its inherited units start at zero, so that those
+    units compute what they did before.
     """
-    theirs = dict(parent.named_parameters())
+    parent_weights = dict(parent.named_parameters())
     for name, weight in network.named_parameters():
-        if name not in theirs or tag_axes(name):
+        if name not in parent_weights or tag_axes(name):
             continue
-        old: Tensor = theirs[name]
+        old: Tensor = parent_weights[name]
         if name == "narrowing.weight":
-            old = _by_feature(old, parent, network)
+            old = _align_columns(old, parent, network)
         if weight.shape == old.shape:
             weight.copy_(old)
         elif _may_grow(network, name) and all(new >= known for new, known in zip(weight.shape, old.shape)):
@@ -38,12 +39,19 @@ def inherit(network: Network, parent: Network) -> None:
 
 
 def _may_grow(network: Network, name: str) -> bool:
+    """Whether the weight `name` may be larger than the parent's: the input projection's or an LSTM's.
+
+    Of stacked LSTMs only the first may grow, since the inputs of a later one would change places.
+    """
     owner = network.get_submodule(name.rpartition(".")[0])
     return owner is network.narrowing or (isinstance(owner, nn.LSTM) and ".0." in name)
 
 
-def _by_feature(weight: Tensor, parent: Network, network: Network) -> Tensor:
-    """`parent`'s columns in the places of the same features in `network`, and zeros for the others."""
+def _align_columns(weight: Tensor, parent: Network, network: Network) -> Tensor:
+    """Move each feature's columns of `weight` from their place in `parent` to their place in `network`.
+
+    Features that `parent` lacks get zeros.
+    """
     columns = dict(zip(parent.input_widths, weight.split(list(parent.input_widths.values()), dim=1)))
     parts = [
         columns.get(name, weight.new_zeros(len(weight), width))

@@ -1,3 +1,5 @@
+"""Moves between packed characters and the padded or shifted views that encoders need."""
+
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,7 +12,11 @@ from .basics import to_device
 
 
 class Layout:
-    """Where each text lies among the rows of a packed `(chars, width)` tensor. No text is empty."""
+    """Where each text lies among the rows of a packed `(chars, width)` tensor.
+
+    :param lengths: (texts,), in characters. No text may be empty.
+    :param device: That of the tensors to be laid out.
+    """
 
     def __init__(self, lengths: np.ndarray, device: torch.device) -> None:
         self.lengths = lengths
@@ -22,10 +28,14 @@ class Layout:
         self.text, self.before, self.after = indices
 
     def twice(self) -> "Layout":
+        """The layout of this batch followed by a copy of itself."""
         return Layout(np.tile(self.lengths, 2), self.text.device)
 
     def neighbours(self, x: Tensor, shifts: Sequence[int]) -> Tensor:
-        """Rows `i + shift` side by side, zero beyond a text's edge: (chars, len(shifts) * width)."""
+        """(chars, width) -> (chars, len(shifts) * width)
+
+        Row `i` of the result joins the rows `i + shift` of `x`, with zeros for those outside its text.
+        """
         shift = to_device(np.array(shifts), x.device)
         inside = (-self.before[:, None] <= shift) & (shift <= self.after[:, None])
         rows = torch.arange(len(x), device=x.device)[:, None] + shift
@@ -37,12 +47,14 @@ class Layout:
         return padded.index_copy(0, self._slots(backward), x).view(self.longest, len(self.lengths), -1)
 
     def unpad(self, padded: Tensor, *, backward: bool = False) -> Tensor:
+        """(longest, texts, width) -> (chars, width), undoing `pad` with the same `backward`."""
         return padded.flatten(0, 1).index_select(0, self._slots(backward))
 
     @cached_property
     def is_padding(self) -> Tensor:
-        """(texts, longest)"""
+        """(texts, longest), true beyond the end of each text."""
         return ~self.pad(torch.ones_like(self.text, dtype=torch.bool)[:, None])[:, :, 0].T
 
     def _slots(self, backward: bool) -> Tensor:
+        """(chars,): each character's row in the flattened padded tensor."""
         return (self.after if backward else self.before) * len(self.lengths) + self.text

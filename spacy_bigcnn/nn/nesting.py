@@ -12,13 +12,14 @@ from ..tags import OUTSIDE
 from .basics import linear, to_device
 from .crf import CRF
 
-_OUTSIDE_BIAS = 4.0  # Most entities hold no other, and a level that is hardly trained should find none.
+# O starts with a high score, so that a barely trained head finds nothing, which is usually right.
+_OUTSIDE_BIAS = 4.0
 
 
 class InnerHead(nn.Module):
     """Scores the tags of one depth, over the characters of each entity one level up.
 
-    :param input_width: The encoder's output.
+    :param input_width: Of the encoder's output.
     :param n_tags: As many as the outermost level has.
     """
 
@@ -34,9 +35,10 @@ class InnerHead(nn.Module):
     ) -> Tensor:
         """The CRF's loss inside the gold entities one level up.
 
-        :param emissions: (chars, tags), this head's for the whole batch.
+        :param emissions: (chars, tags), this head's scores for the whole batch.
         :param parents: Rows (start, end, label index) in the batch.
         :param contents: For each parent, its text and the entities directly inside it.
+        :param labels: The model's, in the order of their tags.
         """
         *indices, offsets = lay_out(parents)
         rows, tags = (to_device(each, emissions.device) for each in indices)

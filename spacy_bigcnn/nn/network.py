@@ -1,3 +1,5 @@
+"""The whole torch network, assembled from an `Architecture`."""
+
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,7 +12,7 @@ from ..tags import count_tags
 from .basics import dropout, linear, to_device
 from .bert import BertEmbedding
 from .catalogue import build
-from .contrastive import Pass
+from .contrastive import Activations
 from .crf import CRF
 from .layout import Layout
 from .nesting import InnerHead
@@ -50,8 +52,9 @@ class Network(nn.Module):
 
     @classmethod
     def from_model(cls, model: Model, device: str) -> "Network":
-        """A network on `device` for tagging only, since on a CPU it shares `model`'s weights."""
-        with torch.random.fork_rng(devices=[]):  # Evaluating must not change how training goes on.
+        """The network of `model`, on `device`. Do not train it: on a CPU it shares `model`'s arrays."""
+        # Building draws random weights, and an evaluation must not advance the generator that training uses.
+        with torch.random.fork_rng(devices=[]):
             network = cls(model.architecture, len(model.labels), len(model.heads) - 1)
         try:
             network.load_state_dict(
@@ -74,10 +77,10 @@ class Network(nn.Module):
         drop: float = 0,
         codes: np.ndarray | None = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        """Emissions (chars, tags), with each level's side by side, and the contrastive losses by name.
+        """Emissions (chars, levels * tags), outermost level first, and the contrastive losses by name.
 
         :param inputs: Each feature's arrays.
-        :param lengths: Of the texts.
+        :param lengths: (texts,), in characters.
         :param drop: The dropout rate.
         :param codes: The characters' code points. Without them no loss is computed.
         """
@@ -87,7 +90,7 @@ class Network(nn.Module):
         hidden = self.encoder(self.narrowing(torch.cat(parts, dim=1)), layout)
         losses = {}
         if codes is not None and self.losses:
-            batch = Pass(to_device(codes, self.device), embedded, hidden, layout, self.encoder)
+            batch = Activations(to_device(codes, self.device), embedded, hidden, layout, self.encoder)
             losses = {name: loss.weight * loss(batch) for name, loss in self.losses.items()}
         hidden = dropout(hidden, drop)
         emissions = [head.output(hidden) for head in (self, *self.inner)]
@@ -98,7 +101,7 @@ class Network(nn.Module):
         return self.embeddings[name](*(to_device(array, self.device) for array in arrays))
 
     def pretrained_parameters(self) -> set[nn.Parameter]:
-        """BERT's, which are fine-tuned at a rate of their own."""
+        """BERT's parameters, which are fine-tuned at a learning rate of their own."""
         return {
             p
             for each in self.embeddings.values()

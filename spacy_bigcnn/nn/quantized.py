@@ -1,4 +1,4 @@
-"""A wide BiGCNN, or a BERT, with 8-bit matrix products."""
+"""Dynamic int8 quantization of a wide BiGCNN or a BERT, for faster tagging on a CPU."""
 
 import copy
 
@@ -10,29 +10,34 @@ from .bert import BertEmbedding
 from .encoders.bigcnn import BiGCNN
 from .network import Network
 
-_NARROWEST = 256  # Below this, converting costs what the products save.
+_MIN_WIDTH = 256  # In a narrower stack, quantizing the inputs takes as long as the int8 products save.
 
 
 def quantize(network: Network) -> Network:
-    """A copy for tagging, which shares the weights that stay as they are; or `network`, if all do."""
-    if network.device.type != "cpu" or not _parts(network):
+    """A copy of `network` for tagging, with int8 linear layers where they are faster.
+
+    The copy shares all other weights. If there is nothing to quantize, `network` itself is returned.
+    """
+    if network.device.type != "cpu" or not _quantizable_parts(network):
         return network
     copied = copy.deepcopy(network, {id(parameter): parameter for parameter in network.parameters()})
-    for module in [module for part in _parts(copied) for module in part.modules()]:
+    for module in [module for part in _quantizable_parts(copied) for module in part.modules()]:
         for name, child in list(module.named_children()):
             if isinstance(child, nn.Linear):
                 setattr(module, name, Int8Linear(child))
     return copied
 
 
-def _parts(network: Network) -> list[nn.Module]:
+def _quantizable_parts(network: Network) -> list[nn.Module]:
     encoder = network.encoder
-    is_wide = isinstance(encoder, BiGCNN) and encoder.output_width >= _NARROWEST * len(encoder.stacks)
+    is_wide = isinstance(encoder, BiGCNN) and encoder.output_width >= _MIN_WIDTH * len(encoder.stacks)
     berts = [each for each in network.embeddings.values() if isinstance(each, BertEmbedding) and each.int8]
     return [encoder, *berts] if is_wide else [*berts]
 
 
 class Int8Linear(nn.Module):
+    """Stands in for the trained layer `linear`, with the runtime's int8 product. It has no gradient."""
+
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self._layer, self._width = (
@@ -41,8 +46,9 @@ class Int8Linear(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
+        """(..., in_features) -> (..., out_features)"""
         flat = x.float().flatten(0, -2)
-        # The leading columns of a wider matrix are read where they lie.
+        # `x` may be the first columns of a wider matrix. Passing that matrix whole avoids a copy.
         rows = flat.as_strided((len(flat), flat.stride(0)), (flat.stride(0), 1)).numpy()
         output = torch.from_numpy(quantized_linear(rows, x.shape[-1], self._layer))
         return output[:, : self._width].unflatten(0, x.shape[:-1])

@@ -39,7 +39,7 @@ class Trainable:
         self.architecture, self.labels, self.folding = architecture, tuple(labels), folding
         self.network = Network(architecture, len(labels)).to(device)
         self._temperature = 1.0
-        self._predecessor: Predictor | None = None
+        self._old_predictor: Predictor | None = None
 
     @classmethod
     def fit(
@@ -55,7 +55,8 @@ class Trainable:
         """An untrained model, with its features fitted to the training `texts`.
 
         :param resources: Pretrained vectors and the like, for the features.
-        :param start: A model to take features of the same name from, and all weights but its labels'.
+        :param start: A trained model to start from. It gives the features that have the same names, and
+            all weights but those that depend on the labels.
         """
         architecture = architecture.with_new_features()
         folding = start.folding if start else standard_folding()
@@ -67,8 +68,8 @@ class Trainable:
             if start and name in inherited:
                 feature.inherit(start.architecture.features[name], windows)
             else:
-                drawn = feature.fit(windows, folding, resources, _numpy_generator())
-                weights |= {f"embeddings.{name}.{key}": array for key, array in drawn.items()}
+                initial = feature.fit(windows, folding, resources, _numpy_generator())
+                weights |= {f"embeddings.{name}.{key}": array for key, array in initial.items()}
         trainable = cls(architecture, labels, folding, "cpu")
         network = trainable.network
         network.set_weights(weights)
@@ -82,17 +83,24 @@ class Trainable:
 
     @classmethod
     def from_predictor(cls, predictor: Predictor) -> "Trainable":
-        """Go on from a trained model. It supplies the labels that a sample was not annotated for."""
+        """Resume training from the model of `predictor`.
+
+        Where a sample is annotated for only some labels, `predictor` gives soft targets for the others, so
+        that they are not forgotten.
+        """
         model = predictor.model
         trainable = cls(model.architecture, model.labels, model.folding, predictor.device)
         trainable.network.deepen(len(model.heads) - 1)
         trainable.network.set_weights(model.weights)
         trainable._temperature = model.temperature
-        trainable._predecessor = predictor
+        trainable._old_predictor = predictor
         return trainable
 
     def to_model(self, replacements: Mapping[str, Any] | None = None) -> Model:
-        """A copy of the weights as they are now, or of `replacements` for some, such as their averages."""
+        """A model with a copy of the current weights.
+
+        :param replacements: Values to use in place of some weights, by name, such as their running averages.
+        """
         weights = dict(self._frozen_weights)
         for name, parameter in self.parameters().items():
             weights[name] = _copy(
@@ -106,11 +114,11 @@ class Trainable:
         return {name: _copy(p) for name, p in self.network.named_parameters() if not p.requires_grad}
 
     def parameters(self) -> dict[str, nn.Parameter]:
-        """Those that are trained, by name."""
+        """The weights that are not frozen, by name."""
         return {name: p for name, p in self.network.named_parameters() if p.requires_grad}
 
     def set_labels(self, labels: Sequence[str]) -> None:
-        """Call the present labels by the first of `labels`, and add the rest."""
+        """Rename the current labels to the first of `labels`, in order, and add tags for the rest."""
         if len(labels) > len(self.labels):
             self.network.grow(len(labels))
         self.labels = tuple(labels)
@@ -120,13 +128,13 @@ class Trainable:
         self.network.deepen(max(sample.depth for sample in samples))
         texts = self.folding([sample.text for sample in samples])
         windows = Windows.plan(texts, self.architecture.window)
-        read, rng = windows.read(texts), _numpy_generator()
-        inputs = {name: feature(read, rng) for name, feature in self.architecture.features.items()}
+        windowed, rng = windows.read(texts), _numpy_generator()
+        inputs = {name: feature(windowed, rng) for name, feature in self.architecture.features.items()}
         if not self.network.training:
             self.network.train()
         with autocast(self.network.device, enabled=self.architecture.mixed_precision):
-            emissions, losses = self.network(inputs, read.lengths, drop=drop, codes=read.codes)
-        if len(read.codes) > len(texts.codes):
+            emissions, losses = self.network(inputs, windowed.lengths, drop=drop, codes=windowed.codes)
+        if len(windowed.codes) > len(texts.codes):  # Windows overlap, so some characters were read twice.
             emissions = emissions[to_device(windows.kept_rows(), self.network.device)]
         allowed = np.concatenate([sample.allowed(self.labels) for sample in samples])
         teacher = self._teacher(samples, texts, allowed)
@@ -140,7 +148,7 @@ class Trainable:
         self, emissions: Sequence[Tensor], placed: list[tuple[int, Sample]]
     ) -> Iterator[Tensor]:
         """Each level's loss. `placed` holds each sample with its offset in the batch."""
-        for head, own in zip(self.network.inner, emissions):
+        for head, level_emissions in zip(self.network.inner, emissions):
             contents = [(offset, *pair) for offset, sample in placed for pair in sample.contents()]
             if not contents:
                 return
@@ -149,27 +157,27 @@ class Trainable:
             ]
             placed = [(offset + parent.start, sample) for offset, parent, sample in contents]
             yield cast(InnerHead, head).loss(
-                own, np.array(parents), [sample for _, sample in placed], self.labels
+                level_emissions, np.array(parents), [sample for _, sample in placed], self.labels
             )
 
     def _teacher(self, samples: Sequence[Sample], texts: Texts, allowed: np.ndarray) -> np.ndarray | None:
         """(chars, tags): soft targets, with zeros for the samples that have none."""
-        partial = [sample.annotated is not None and self._predecessor is not None for sample in samples]
+        partial = [sample.annotated is not None and self._old_predictor is not None for sample in samples]
         if not any(partial) and all(sample.soft is None for sample in samples):
             return None
         teacher = np.concatenate([sample.tag_probabilities(self.labels) for sample in samples])
-        if self._predecessor and any(partial):
-            old = self._predecessor.model
+        if self._old_predictor and any(partial):
+            old = self._old_predictor.model
             if len(old.labels) < len(self.labels) or old.temperature != 1:
                 grown = replace(old.with_labels(self.labels[len(old.labels) :]), temperature=1.0)
-                self._predecessor = Predictor(grown, self._predecessor.device)
+                self._old_predictor = Predictor(grown, self._old_predictor.device)
             rows = np.repeat(partial, texts.lengths)
-            teacher[rows] = Posterior(self._predecessor.lattice(texts)._replace(allowed=allowed)).tags[rows]
+            teacher[rows] = Posterior(self._old_predictor.lattice(texts)._replace(allowed=allowed)).tags[rows]
         return teacher
 
 
 def _copy(weight: Tensor) -> np.ndarray:
-    """Never a view: pickling a tensor for another process moves its memory."""
+    """A numpy copy. A view would dangle once torch moves the tensor to shared memory for another process."""
     return weight.detach().to("cpu", copy=True).numpy()
 
 

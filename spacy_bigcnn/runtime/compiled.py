@@ -25,11 +25,11 @@ from .matmul import (
 )
 
 _LSTM_GATES = 4
-_EMBEDDING_ROWS = 2 * BLOCK_ROWS
+_EMBEDDING_ROWS = 2 * BLOCK_ROWS  # characters embedded at a time
 
 
 class CompiledNetwork:
-    """What `nn.network.Network` computes, but for rounding.
+    """Computes the emissions of `nn.network.Network`, up to quantization error.
 
     :param model: One whose architecture this class `supports`.
     """
@@ -85,12 +85,12 @@ class CompiledNetwork:
             self._columns[-1],
         )
         x = empty_rows(n_chars, self._input_width)
-        for top in range(0, n_chars, _EMBEDDING_ROWS):
-            pooled = np.zeros((min(_EMBEDDING_ROWS, n_chars - top), total), np.float32)
-            for table, own, start, end in zip(self._tables, bags, self._columns, self._columns[1:]):
-                _pool(pooled, top, start, end, table, *own)
+        for first_char in range(0, n_chars, _EMBEDDING_ROWS):
+            pooled = np.zeros((min(_EMBEDDING_ROWS, n_chars - first_char), total), np.float32)
+            for table, feature_bags, start, end in zip(self._tables, bags, self._columns, self._columns[1:]):
+                _pool(pooled, first_char, start, end, table, *feature_bags)
             narrowed = quantized_linear(pooled, total, self._narrowing) if self._narrowing else pooled
-            quantize_rows(narrowed, len(narrowed), self._input_width, x, top)
+            quantize_rows(narrowed, len(narrowed), self._input_width, x, first_char)
         return x
 
 
@@ -98,10 +98,11 @@ class _CheckedWeights:
     """Hands out weights by their torch names. The kernels check no bounds, so every shape is checked here."""
 
     def __init__(self, weights: Weights) -> None:
-        self._left = dict(weights)
+        self._unused = dict(weights)
 
     def take(self, name: str, *shape: int) -> np.ndarray:
-        weight = self._left.pop(name, None)
+        """The weight `name` as float32. Raises if it is missing or has another `shape`."""
+        weight = self._unused.pop(name, None)
         if weight is None or weight.shape != shape:
             raise MismatchedWeights(name)
         return weight.astype(np.float32, copy=False)
@@ -112,7 +113,7 @@ class _CheckedWeights:
     def table(self, name: str, spec: ModuleSpec) -> np.ndarray:
         width = spec.settings["width"]
         table = self.take(f"{name}.weight", spec.settings["rows"], width)
-        if spec.kind == "MlpEmbedding":  # It sees one row at a time, so it can be applied beforehand.
+        if spec.kind == "MlpEmbedding":  # The MLP maps single rows, so apply it to the table once.
             weight, bias = self.linear(f"{name}.mlp.1", width, width)
             return (np.maximum(table, 0, dtype=np.float64) @ weight.T + bias).astype(np.float32)
         return table
@@ -126,14 +127,15 @@ class _CheckedWeights:
         )
 
     def check_all_taken(self) -> None:
-        if left := [name for name in self._left if not (tag_axes(name) or name.startswith("losses."))]:
-            raise MismatchedWeights(left[0])
+        """Raise if the model has a weight that was not used, other than a CRF's or a training loss's."""
+        if unused := [name for name in self._unused if not (tag_axes(name) or name.startswith("losses."))]:
+            raise MismatchedWeights(unused[0])
 
 
 @kernel
 def _pool(
     x: np.ndarray,
-    top: int,
+    first_char: int,
     start: int,
     end: int,
     table: np.ndarray,
@@ -141,14 +143,18 @@ def _pool(
     offsets: np.ndarray,
     weights: np.ndarray,
 ) -> None:
-    """Add the bags of the characters from `top` on to `x[:, start:end]`."""
+    """An embedding bag: add the weighted `table` rows of each character to its row of `x[:, start:end]`.
+
+    :param first_char: The character of the batch that row 0 of `x` stands for.
+    :param rows: With `offsets` and `weights`, the feature's `Bags` for the whole batch.
+    """
     width = table.shape[1]
     sets = (end - start) // width
     for i in range(len(x)):
-        for place in range(sets):
+        for set_index in range(sets):
             # Unsigned, or numba's check for negative indices would stop the loop being vectorised.
-            left, bag = np.uint64(start + place * width), (top + i) * sets + place
+            column, bag = np.uint64(start + set_index * width), (first_char + i) * sets + set_index
             for entry in range(offsets[bag], offsets[bag + 1]):
                 row, weight = rows[entry], weights[entry]
                 for j in range(width):
-                    x[i, left + np.uint64(j)] += weight * table[row, j]
+                    x[i, column + np.uint64(j)] += weight * table[row, j]

@@ -11,11 +11,14 @@ from .texts import Texts, to_codes, to_offsets, to_text
 
 _CODE_BITS = 21
 _UTF16 = "utf-16-le", "surrogatepass"
-_SCATTER = np.uint64(0x9E3779B97F4A7C15)
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Trie:
-    """A word's id is its index among the words. Of equal words, the first is the one found."""
+    """A prefix tree of words, stored as a hash table of its edges.
+
+    :param words: A word's id is its index here. Of equal words, the first is the one found.
+    """
 
     def __init__(self, words: Texts) -> None:
         # Words share prefixes, so a first pass tells how small the table can be.
@@ -27,19 +30,26 @@ class Trie:
         return self._n_words
 
     def matches(self, texts: Texts) -> np.ndarray:
-        """Rows (start, end, id) for every occurrence of every word, by start and then by end."""
+        """Rows (start, end, id) for every occurrence of every word in `texts`, by start and then by end.
+
+        Start and end are positions in `texts.codes`.
+        """
         matches = np.empty((2 * len(texts.codes), 3), np.int64)
         while (count := _match(self._edges, self._ids, texts.codes, texts.offsets, matches)) > len(matches):
             matches = np.empty((count, 3), np.int64)
         return matches[:count]
 
     def ids(self, words: Texts) -> np.ndarray:
-        """The id of each word, or -1."""
+        """The id of each of the `words`, or -1 for one that is not in the trie."""
         return _look_up(self._edges, self._ids, words.codes, words.offsets)
 
     def state(self, name: str) -> dict[str, np.ndarray]:
-        """The words, spelt out from the table so that they need no memory. A repeated one is left empty."""
-        words = Texts(*_spell(self._edges, self._ids, self._n_words))
+        """The words as arrays to save, under keys that start with `name`.
+
+        They are recovered from the table, so that no second copy is kept in memory. A duplicate word comes
+        back empty, which keeps the ids of the others.
+        """
+        words = Texts(*_recover_words(self._edges, self._ids, self._n_words))
         return {
             f"{name}.utf16": np.frombuffer(to_text(words.codes).encode(*_UTF16), np.uint16),
             f"{name}.lengths": words.lengths.astype(np.min_scalar_type(words.lengths.max(initial=0))),
@@ -47,6 +57,7 @@ class Trie:
 
     @classmethod
     def from_state(cls, state: dict[str, np.ndarray], name: str) -> "Trie":
+        """Rebuild the trie from the arrays that `state` holds under `name`."""
         text = str(state[f"{name}.utf16"].data, *_UTF16)
         return cls(Texts(to_codes(text), to_offsets(state[f"{name}.lengths"])))
 
@@ -54,8 +65,8 @@ class Trie:
 @helper
 def _slot(edges: np.ndarray, edge: int) -> int:
     """Where `edge` is in the open-addressed table, or the free slot that it would take."""
-    scattered = (np.uint64(edge) * _SCATTER) >> np.uint64(32)
-    slot = np.int64((scattered * np.uint64(len(edges))) >> np.uint64(32))
+    hashed = (np.uint64(edge) * _HASH_MULTIPLIER) >> np.uint64(32)
+    slot = np.int64((hashed * np.uint64(len(edges))) >> np.uint64(32))
     while edges[slot] != edge and edges[slot] != 0:
         slot = slot + 1 if slot + 1 < len(edges) else np.int64(0)
     return slot  # type: ignore[return-value]
@@ -63,11 +74,15 @@ def _slot(edges: np.ndarray, edge: int) -> int:
 
 @helper
 def _edge(node: int, code: int) -> int:
-    """A node is the slot of the edge that leads to it; the root is -1."""
+    """The nonzero key of the edge from `node` by the character `code`.
+
+    A node is identified by the slot of the edge that leads to it, and the root by -1.
+    """
     return (node + 2) << _CODE_BITS | code
 
 
 def _build(words: Texts, n_edges: int) -> tuple[np.ndarray, np.ndarray]:
+    """A table with room for `n_edges`: each slot's edge key, and the id of the word that ends there or -1."""
     edges = np.zeros(n_edges * 3 // 2 + 1, np.int64)
     ids = np.full(len(edges), -1, np.int32)
     _insert(edges, ids, words.codes, words.offsets)
@@ -87,7 +102,7 @@ def _insert(edges: np.ndarray, ids: np.ndarray, codes: np.ndarray, offsets: np.n
 
 
 @allocating_kernel
-def _spell(edges: np.ndarray, ids: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray]:
+def _recover_words(edges: np.ndarray, ids: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray]:
     """Each word's codes and offset, by walking from its last edge up to the root."""
     ends = np.flatnonzero(ids >= 0)
     lengths = np.zeros(n_words + 1, np.int64)

@@ -17,11 +17,15 @@ from .texts import Texts, ranges, to_offsets
 MARGIN = 32  # characters of context on each side of a cut inside a sentence
 
 _SENTENCE_ENDS = tuple(map(ord, "。!?"))
-_TRAILERS = _SENTENCE_ENDS + tuple(map(ord, "”’)》 "))
+_CLOSING_MARKS = _SENTENCE_ENDS + tuple(map(ord, "”’)》 "))
 
 
 class Windows(NamedTuple):
-    """The encoder reads `starts:ends`, and its output is used for `kept_starts:kept_ends`."""
+    """The stretches of a batch that the encoder reads separately, as positions in `Texts.codes`.
+
+    The encoder reads `starts:ends`, and its output is used for `kept_starts:kept_ends`. The kept parts
+    cover each character once; the rest is context. Each field is (windows,).
+    """
 
     starts: np.ndarray
     ends: np.ndarray
@@ -30,30 +34,37 @@ class Windows(NamedTuple):
 
     @classmethod
     def plan(cls, texts: Texts, size: int) -> "Windows":
+        """Cut `texts` into windows that keep at most `size` characters each, with up to `MARGIN` around."""
         windows = np.empty((4, len(texts.codes)), np.int64)
         return cls(*windows[:, : _plan(texts.codes, texts.offsets, size, windows)])
 
-    def select(self, which: np.ndarray) -> "Windows":
-        return Windows(*(column[which] for column in self))
+    def select(self, indices: np.ndarray) -> "Windows":
+        """The windows at `indices`."""
+        return Windows(*(column[indices] for column in self))
 
     def read(self, texts: Texts) -> Texts:
+        """The characters of each window of `texts`, context included, as a text of its own."""
         return texts.slices(self.starts, self.ends)
 
     def kept_rows(self) -> np.ndarray:
-        """The rows to use, of the windows laid end to end."""
+        """The rows to keep of the encoder's output for `read`, which leaves out the context."""
         shift = to_offsets(self.ends - self.starts)[:-1] - self.starts
         return ranges(self.kept_starts + shift, self.kept_ends + shift)
 
-    def batches(self, budget: int) -> list["Windows"]:
-        """Groups of about `budget` characters, longest windows first, so that little is padded."""
+    def batches(self, n_chars: int) -> list["Windows"]:
+        """Groups of about `n_chars` characters, longest windows first, so that little is padded."""
         lengths = self.ends - self.starts
         order = np.argsort(-lengths, kind="stable")
-        cuts = np.flatnonzero(np.diff((np.cumsum(lengths[order]) - 1) // budget)) + 1
+        cuts = np.flatnonzero(np.diff((np.cumsum(lengths[order]) - 1) // n_chars)) + 1
         return [self.select(group) for group in np.split(order, cuts) if len(group)]
 
 
 def split_sample(sample: Sample, folding: Folding, size: int) -> list[Sample]:
-    """A long sample as the pieces that an encoder with a window of `size` reads one by one anyway."""
+    """Split a long `sample` where the encoder's windows would cut it anyway.
+
+    :param folding: The model's, since sentence ends are found in the folded text.
+    :param size: The encoder's window. A sample of up to twice this length stays whole.
+    """
     if len(sample.text) <= 2 * size:
         return [sample]
     folded = folding([sample.text])
@@ -64,6 +75,7 @@ def split_sample(sample: Sample, folding: Folding, size: int) -> list[Sample]:
 
 @kernel
 def _plan(codes: np.ndarray, offsets: np.ndarray, size: int, windows: np.ndarray) -> int:
+    """Fill the columns of `windows`, whose rows are the fields of `Windows`, and return their number."""
     count = 0
     for n in range(len(offsets) - 1):
         start = offsets[n]
@@ -87,8 +99,9 @@ def _plan(codes: np.ndarray, offsets: np.ndarray, size: int, windows: np.ndarray
 
 @helper
 def _sentence_end(codes: np.ndarray, i: int, limit: int) -> int:
+    """Where the sentence at `i` ends, after any closing quotes and brackets; at most `limit`."""
     while i < limit and codes[i] not in _SENTENCE_ENDS:
         i += 1
-    while i < limit and codes[i] in _TRAILERS:
+    while i < limit and codes[i] in _CLOSING_MARKS:
         i += 1
     return i

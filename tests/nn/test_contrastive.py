@@ -6,7 +6,7 @@ import torch
 from torch.nn.functional import cosine_similarity
 
 from spacy_bigcnn.nn.catalogue import build
-from spacy_bigcnn.nn.contrastive import Pass
+from spacy_bigcnn.nn.contrastive import Activations
 from spacy_bigcnn.nn.layout import Layout
 from spacy_bigcnn.pipeline.architectures import make_bcl, make_bigcnn, make_bilstm, make_ccl
 
@@ -24,7 +24,7 @@ def make_pass(encoder):
     encoder = build(encoder, input_width=11)
     embedded = {name: torch.randn(sum(LENGTHS), width) for name, width in SIZES["widths"].items()}
     hidden = encoder(torch.cat(list(embedded.values()), dim=1), layout(LENGTHS))
-    return Pass(torch.tensor([*map(ord, "".join(TEXTS))]), embedded, hidden, layout(LENGTHS), encoder)
+    return Activations(torch.tensor([*map(ord, "".join(TEXTS))]), embedded, hidden, layout(LENGTHS), encoder)
 
 
 def test_ccl():

@@ -76,7 +76,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean(rate):
 
 
 def test_grn_in_slices_is_its_formula_text_by_text(monkeypatch):
-    monkeypatch.setitem(grn._MOST_GATES, "cpu", 4 * 5 * 3)
+    monkeypatch.setitem(grn._MAX_GATES, "cpu", 4 * 5 * 3)
     encoder, x, lengths = grn.GRN(input_width=WIDTH, width=3), torch.randn(9, WIDTH), [5, 1, 3]
     layout = Layout(np.array(lengths), x.device)
     context, expected = torch.stack(encoder.convolutions(x, layout)).amax(dim=0).tanh(), []

@@ -126,7 +126,7 @@ def test_overconfident_scores_are_tempered_and_good_ones_left():
     [("bigcnn", {f"{MODEL}.width": 70}), ("mcl_bert", {f"{MODEL}.features.bert.int8": True})],
 )
 def test_int8_is_close_to_float32_and_ignores_the_batch(toy, monkeypatch, preset, overrides):
-    monkeypatch.setattr(quantized, "_NARROWEST", 0)
+    monkeypatch.setattr(quantized, "_MIN_WIDTH", 0)
     predictor = toy.build(preset, toy.overrides[preset] | overrides).get_pipe("ner").predictor
     texts = [text for text, _ in toy.invent(9)]
     rounded, alone = (predictor.emissions(fold(part)) for part in (texts, texts[:1]))

@@ -1,3 +1,5 @@
+"""The recurrent encoder. `runtime/lstm.py` computes the same without torch."""
+
 import torch
 from torch import Tensor, nn
 
@@ -7,8 +9,11 @@ from . import Encoder
 
 
 class BiLSTM(Encoder):
-    """Two one-way LSTMs a layer. With the padding always last, neither needs a packed sequence,
-    which would cost torch its fused CPU kernel."""
+    """A bidirectional LSTM of `depth` layers, with `width` units in each direction.
+
+    Each direction is a one-way LSTM, and the backward one reads reversed texts. Padding then always comes
+    last, so no `PackedSequence` is needed, which would keep torch from using its fused CPU kernel.
+    """
 
     def __init__(self, *, input_width: int, width: int, depth: int = 1) -> None:
         super().__init__(input_width=input_width)
@@ -18,6 +23,7 @@ class BiLSTM(Encoder):
         self.output_width = 2 * width
 
     def forward(self, x: Tensor, layout: Layout) -> Tensor:
+        """(chars, input_width) -> (chars, 2 * width)"""
         for lstms in zip(self.forwards, self.backwards):
             states = [
                 layout.unpad(run_lstm(lstm, layout.pad(x, backward=backward)), backward=backward)

@@ -1,3 +1,5 @@
+"""One-dimensional convolutions over packed texts, for BiGCNN and GRN."""
+
 from collections.abc import Sequence
 
 from torch import Tensor, nn
@@ -11,6 +13,10 @@ class Convolutions(nn.Module):
 
     A kernel of size k reads the rows at the first k `shifts`, so the neighbours are gathered once
     and each kernel is one matrix product.
+
+    :param width: Of each kernel's output.
+    :param shifts: The positions to read, relative to a character.
+    :param sizes: Of the kernels.
     """
 
     def __init__(self, *, input_width: int, width: int, shifts: Sequence[int], sizes: Sequence[int]) -> None:

@@ -8,7 +8,11 @@ from ..basics import linear
 
 
 class Gate(nn.Module):
-    """No gate: the sum of the convolutions (eq. 7 and 10 with every gate open)."""
+    """No gate: the sum of the convolutions (eq. 7 and 10 with every gate open).
+
+    :param width: Of the layer's input and output.
+    :param n_kernels: How many convolutions it merges.
+    """
 
     channels = 1  # convolution outputs needed for each unit of width
 
@@ -26,6 +30,7 @@ class GatedLinearUnit(Gate):
     channels = 2
 
     def forward(self, x: Tensor, convolved: list[Tensor]) -> Tensor:
+        """(chars, width), a (chars, 2 * width) for each kernel -> (chars, width)"""
         return sum((F.glu(h) for h in convolved), x)
 
 
@@ -43,11 +48,12 @@ class GatedConvolutionalUnit(Gate):
         self.from_mixed = linear(width, 2 * width, bias=False)  # W_u and W_r
 
     def forward(self, x: Tensor, convolved: list[Tensor]) -> Tensor:
+        """(chars, width), a (chars, width) for each kernel -> (chars, width)"""
         width = x.shape[1]
-        *opening, closing = self.from_input(x).split([*[width] * len(convolved), 2 * width], dim=1)
+        *kernel_gates, output_gates = self.from_input(x).split([*[width] * len(convolved), 2 * width], dim=1)
         first, *rest = (
-            h * torch.sigmoid(w(h) + v) for h, w, v in zip(convolved, self.from_convolved, opening)
+            h * torch.sigmoid(w(h) + v) for h, w, v in zip(convolved, self.from_convolved, kernel_gates)
         )
         mixed = sum(rest, first)
-        update, reset = torch.sigmoid(self.from_mixed(mixed) + closing).chunk(2, dim=1)
+        update, reset = torch.sigmoid(self.from_mixed(mixed) + output_gates).chunk(2, dim=1)
         return torch.addcmul(mixed * update, x, reset)

@@ -1,3 +1,5 @@
+"""A Transformer encoder trained from scratch, as a baseline. Pretrained ones are in `nn/bert.py`."""
+
 import torch
 from torch import Tensor, nn
 
@@ -8,7 +10,11 @@ from . import Encoder
 class Transformer(Encoder):
     """Self-attention over sinusoidal positions (Vaswani et al. 2017).
 
-    Normalised before each sublayer, since BiGCNN's recipe has no warm-up.
+    Layer normalisation comes before each sublayer, which trains stably without the learning-rate warm-up
+    that BiGCNN's recipe lacks.
+
+    :param depth: How many layers.
+    :param heads: How many attention heads. It must divide `input_width`.
     """
 
     def __init__(self, *, input_width: int, depth: int, heads: int) -> None:
@@ -19,6 +25,7 @@ class Transformer(Encoder):
         )
 
     def forward(self, x: Tensor, layout: Layout) -> Tensor:
+        """(chars, input_width) -> (chars, input_width)"""
         width = x.shape[1]
         angles = layout.before[:, None] / 10_000 ** (torch.arange(0, width, 2, device=x.device) / width)
         positions = torch.stack([angles.sin(), angles.cos()], dim=2).flatten(1)[:, :width]
