@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from .markup import find_style
 from .record import Record
 from .source import BOM, Source, Span, excerpt
 
@@ -15,12 +16,18 @@ _OTHER = re.compile(r"[REAMN#*]\S*\s")
 
 
 def fits(source: Source) -> bool:
-    return source.path.suffix in (".ann", ".txt") and source.path.with_suffix(".ann").is_file()
+    """Whether the file is half of a pair. YEDDA also writes `.ann` files, with markup in them."""
+    standoff = source.path.with_suffix(".ann")
+    if source.path.suffix not in (".ann", ".txt") or not standoff.is_file():
+        return False
+    return bool(
+        re.match(r"\s*([TREAMN#*]\d*\s|$)", (file := source.beside(standoff)).text)
+    ) or not find_style(file)
 
 
 def read(source: Source) -> Iterator[Record]:
-    standoff = Source(source.path.with_suffix(".ann"), source.encoding, source.notes, source.assumptions)
-    document = Source(source.path.with_suffix(".txt"), source.encoding)
+    """The document, as one record."""
+    standoff, document = (source.beside(source.path.with_suffix(suffix)) for suffix in (".ann", ".txt"))
     for needed in (standoff, document):
         if not needed.path.is_file():
             raise source.place().error(f"brat needs {needed.path.name} beside it")

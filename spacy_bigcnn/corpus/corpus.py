@@ -9,20 +9,26 @@ from .record import Note, Record
 
 
 def count_labels(records: Iterable[Record]) -> Counter[str]:
+    """The number of entities with each label."""
     return Counter(entity.label for record in records for entity in record.entities)
 
 
 @dataclass
 class Corpus:
+    """Records, with the formats they were in, how those were understood, and the notes taken."""
+
     records: list[Record]
     notes: list[Note] = field(default_factory=list)
     formats: list[str] = field(default_factory=list)
+    readings: list[str] = field(default_factory=list)
 
     @property
     def label_counts(self) -> Counter[str]:
+        """The number of entities with each label."""
         return count_labels(self.records)
 
     def counts(self) -> str:
+        """Records, characters and entities, in one line."""
         characters = sum(len(record.text) for record in self.records)
         entities = self.label_counts.total()
         return f"{len(self.records):,} records, {characters:,} characters, {entities:,} entities"
@@ -30,6 +36,7 @@ class Corpus:
     def summary(self, notes_per_kind: int | None = 20) -> str:
         """Counts, then the notes by kind: the first `notes_per_kind` of each, or all for None."""
         lines = [self.counts() + (f" ({', '.join(self.formats)})" if self.formats else "")]
+        lines += [f"Understood as: {reading}" for reading in self.readings]
         lines += [f"{count:>10,}  {label}" for label, count in self.label_counts.most_common()]
         lines += self._coverage()
         by_kind = defaultdict(list)

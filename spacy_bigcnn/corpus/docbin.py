@@ -20,11 +20,13 @@ SPANS_KEY = "sc"
 
 
 def fits(source: Source) -> bool:
+    """Whether the file is a DocBin."""
     with source.path.open("rb") as file:
         return source.path.suffix == ".spacy" or file.read(2) == b"\x78\x9c"  # zlib's header
 
 
 def read(source: Source) -> Iterator[Record]:
+    """A record for each Doc that has annotation."""
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 

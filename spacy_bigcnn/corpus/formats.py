@@ -1,82 +1,65 @@
 """The formats by name, and which of them a file's content fits."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from types import ModuleType
+from collections.abc import Iterator
 
-from . import (
-    bars,
-    brat,
-    cluener,
-    cmeee,
-    conll,
-    docbin,
-    doccano,
-    label_studio,
-    ontonotes,
-    prodigy,
-    tagged,
-    weibo,
-)
-from .json_records import is_json, objects, read_objects
+from . import brat, conll, docbin, exports, markup, sequences, spans, weibo, word_tags
+from .json_rows import Row, is_json, json_rows
 from .record import Record
-from .source import Source
+from .source import NoAnnotation, Source, excerpt
+from .tables import table_rows
 
-_JSON_FORMATS: dict[str, ModuleType] = {
-    "doccano": doccano,
-    "label-studio": label_studio,
-    "prodigy": prodigy,
-    "cluener": cluener,
-    "cmeee": cmeee,
-    "tagged": tagged,
-}
-
-FORMATS: dict[str, Callable[[Source], Iterator[Record]]] = {
+_READERS = {
     "conll": conll.read,
     "weibo": weibo.read,
-    "doccano": doccano.read_file,
-    **{
-        name: partial(read_objects, read_object=module.read, expected=f"{name}'s {module.EXAMPLE}")
-        for name, module in _JSON_FORMATS.items()
-        if module is not doccano
-    },
-    "spans": bars.read,
+    "word-tags": word_tags.read,
+    "markup": markup.read,
+    "ontonotes": markup.read,
     "brat": brat.read,
-    "ontonotes": ontonotes.read,
     "spacy": docbin.read,
 }
+FORMATS = ("spans", *spans.DIALECTS, "cluener", *exports.TOOLS, "sequences", *_READERS)
 
 
-def detect_format(source: Source) -> str | None:
-    fitting = _fitting_formats(source)
-    if len(fitting) > 1:
-        raise source.place().error(f"fits both {' and '.join(fitting)}; choose one with --format")
-    return fitting[0] if fitting else None
+def read_file(source: Source) -> Iterator[Record]:
+    """Reads the file in `source.format`, which is told from the content and set if it is empty."""
+    whole_files = {"spacy": docbin.fits, "brat": brat.fits, "ontonotes": markup.is_ontonotes}
+    source.format = source.format or next((name for name, fits in whole_files.items() if fits(source)), "")
+    if source.format in _READERS:
+        return _READERS[source.format](source)
+    rows = json_rows(source) if is_json(source) else table_rows(source) or sequences.parallel_rows(source)
+    if not rows and not source.format:
+        source.format = _line_format(source)
+        return _READERS[source.format](source)
+    source.format = source.format or ("sequences" if _has_tags(source, rows) else "spans")
+    if source.format == "sequences":
+        return sequences.read(source, rows)
+    return spans.read(source, rows or json_rows(source))
 
 
-def _fitting_formats(source: Source) -> list[str]:
-    if docbin.fits(source):
-        return ["spacy"]
-    if brat.fits(source):
-        return ["brat"]
-    if ontonotes.fits(source):
-        return ["ontonotes"]
-    if is_json(source):
-        return _fitting_json_formats(source)
-    tokens = conll.first_tokens(source)
-    if not weibo.explains(tokens):
-        return ["conll"] if tokens else []
-    return ["conll", "weibo"] if all(token.isdigit() for token in tokens) else ["weibo"]
+def _has_tags(source: Source, rows: list[Row]) -> bool:
+    """Where a file has both, its spans are read: they can nest, and tags cannot."""
+    if (
+        not (names := {name.partition("/")[0] for name in sequences.tag_merits(rows)})
+        or "tags" in source.fields
+    ):
+        return bool(names)
+    others = [(place, {key: row[key] for key in row if key not in names}) for place, row in rows[:300]]
+    return not any(layout.start for layout in spans.find_layouts(source, others))
 
 
-def _fitting_json_formats(source: Source) -> list[str]:
-    """Every record is looked at: an export may open with thousands that have no entities."""
-    fitting: set[str] = set()
-    empty_lists: set[str] = set()
-    for _, fields in objects(source):
-        fitting.update(name for name, module in _JSON_FORMATS.items() if module.fits(fields))
-        empty_lists.update(key for key, value in fields.items() if value == [])
-    # Empty lists of entities show no shape, and read the same in each format that has them.
-    if not fitting and empty_lists & {"label", "labels", "entities"}:
-        return ["doccano"]
-    return [name for name in _JSON_FORMATS if name in fitting]
+def _line_format(source: Source) -> str:
+    if word_tags.fits(source):
+        return "word-tags"
+    if weibo.explains(tokens := conll.first_tokens(source)):
+        if all(token.isdigit() for token in tokens):
+            raise source.place().error("fits both conll and weibo; choose one with --format")
+        return "weibo"
+    if tokens or markup.find_style(source):
+        return "conll" if tokens else "markup"
+    cause = "the file is empty"
+    if "\0" in source.text:
+        cause = f"not {source.encoding} text (it has null bytes); name its encoding with --encoding"
+    elif source.text.strip():
+        cause = f"found no labels in a known format in this file, which starts {excerpt(source.text[:50])}"
+        cause += "; if its tags are in another file, name that one or their folder"
+    raise NoAnnotation(f"{source.place()}: {cause}")

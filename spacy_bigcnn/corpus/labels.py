@@ -43,7 +43,7 @@ def relabel(
         ),
         *(Note(place, "Check: labels named in an option but not found", label) for label in sorted(absent)),
     ]
-    return Corpus([convert(record) for record in corpus.records], corpus.notes + notes, corpus.formats)
+    return replace(corpus, records=[*map(convert, corpus.records)], notes=corpus.notes + notes)
 
 
 def look_alikes(corpus: Corpus) -> list[Note]:

@@ -1,10 +1,9 @@
+"""Progress bars."""
+
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 
 def progress[Item](items: Iterable[Item], doing: str, unit: str, total: int | None = None) -> Iterable[Item]:

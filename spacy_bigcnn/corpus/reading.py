@@ -1,16 +1,17 @@
 """A file or a folder to a corpus."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
 from .corpus import Corpus
 from .doccano_export import merge_members, without_untouched
-from .formats import FORMATS, detect_format
+from .formats import FORMATS, read_file
 from .labels import look_alikes, relabel
 from .progress import progress
-from .record import Place
-from .source import Assumption, Source, excerpt
+from .record import Note, Place
+from .source import Assumption, NoAnnotation, Source
 
 # What lies beside annotation files, and is not worth decoding to find that out.
 _OTHER_SUFFIXES = {".md", ".conf", ".cfg", ".ini", ".yml", ".py", ".html", ".db", ".zip", ".gz", ".pdf"}
@@ -19,6 +20,7 @@ _RIVALS = (
     {Assumption.CODE_POINTS, Assumption.UTF_16, Assumption.GRAPHEMES},
     {Assumption.EXCLUSIVE_ENDS, Assumption.INCLUSIVE_ENDS},
 )
+_PARTS = ("text", "spans", "tags", "start", "end", "label")
 _NOT_ANNOTATION = "Left out: files that hold no annotation in a known format"
 
 
@@ -31,12 +33,18 @@ def read_corpus(
     drop: Collection[str] = (),
     only: Collection[str] | None = None,
     assume: Collection[str] = (),
+    tag_names: Sequence[str] = (),
+    fields: Mapping[str, str] | None = None,
 ) -> Corpus:
-    """Reads a file, or every file under a folder. Without `format`, each is told from its content.
+    """Reads a file, or every file under a folder.
 
-    `rename` maps old labels to new ones. Entities with a label in `drop` become ordinary text. `only`
-    says that just these labels were marked, so that all others are unknown rather than absent.
-    `assume` settles what a file cannot prove, with values of `Assumption`.
+    :param format: one of `FORMATS`; by default each file's is told from its content
+    :param rename: old labels to new ones
+    :param drop: labels whose entities become ordinary text
+    :param only: the only labels that were marked, so that all others are unknown rather than absent
+    :param assume: values of `Assumption`, which settle what a file cannot prove
+    :param tag_names: what the tags or labels 0, 1, 2 and so on stand for
+    :param fields: the field that holds the text, spans, tags, start, end or label, where two could
     """
     path = Path(path)
     if format is not None and format not in FORMATS:
@@ -44,13 +52,15 @@ def read_corpus(
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     corpus, assumptions = Corpus([]), _parse_assumptions(assume)
+    if unknown := set(fields or ()).difference(_PARTS):
+        raise InputError(f"--fields names the {', '.join(_PARTS)}, not {min(unknown)}")
+    source = Source(
+        path, encoding, corpus.notes, assumptions, format or "", tag_names, fields or {}, corpus.readings
+    )
     if path.is_dir():
-        for file in progress(_files_under(path), f"Reading {path.name}", "files"):
-            source = Source(file, encoding, corpus.notes, assumptions)
-            if _is_beside_annotation(source, format) or not _read_file(source, format, corpus):
-                source.note(source.place(), _NOT_ANNOTATION)
-    elif not _read_file(source := Source(path, encoding, corpus.notes, assumptions), format, corpus):
-        raise source.place().error(_why_unread(source))
+        _read_folder(source, corpus)
+    else:
+        _read_file(source, corpus)
     if not corpus.records:
         reason = f" ({corpus.notes[0].kind})" if corpus.notes else ""
         raise InputError(f"{path} has no labelled records{reason}")
@@ -95,32 +105,25 @@ def _files_under(folder: Path) -> list[Path]:
     ]
 
 
-def _is_beside_annotation(source: Source, format: str | None) -> bool:
-    suffix = source.path.suffix.lower()
-    return suffix in _OTHER_SUFFIXES or (format == "brat" and suffix != ".ann")
+def _read_folder(folder: Source, corpus: Corpus) -> None:
+    skipped = []
+    for file in progress(_files_under(folder.path), f"Reading {folder.path.name}", "files"):
+        suffix = file.suffix.lower()
+        if suffix in _OTHER_SUFFIXES or (folder.format == "brat" and suffix != ".ann"):
+            skipped.append(str(file))
+            continue
+        try:
+            _read_file(replace(folder, path=file), corpus)
+        except NoAnnotation:
+            skipped.append(str(file))
+    corpus.notes += [Note(Place(file), _NOT_ANNOTATION) for file in skipped if file not in folder.partners]
 
 
-def _read_file(source: Source, format: str | None, corpus: Corpus) -> bool:
-    """Adds the file's records to the corpus. False if its format cannot be told."""
-    format = format or detect_format(source)
-    if format is None:
-        return False
-    if format not in corpus.formats:
-        corpus.formats.append(format)
-    for record in FORMATS[format](source):
+def _read_file(source: Source, corpus: Corpus) -> None:
+    for record in read_file(source):
         if record.text.strip():
             corpus.records.append(record)
         else:
             source.note(record.place, "Left out: records with no text")
-    return True
-
-
-def _why_unread(source: Source) -> str:
-    if not source.text.strip():
-        return "the file is empty"
-    if "\0" in source.text:
-        return f"not {source.encoding} text (it has null bytes); name its encoding with --encoding"
-    return (
-        f"found no labels in a known format in this file, which starts {excerpt(source.text.lstrip()[:50])}; "
-        f"--format takes {', '.join(FORMATS)}"
-    )
+    if source.format not in corpus.formats:
+        corpus.formats.append(source.format)

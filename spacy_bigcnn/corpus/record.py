@@ -23,6 +23,7 @@ class Place(NamedTuple):
         return f"{self.file}, {self.unit} {self.line}" if self.line else self.file
 
     def error(self, problem: str) -> InputError:
+        """An error that names this place."""
         return InputError(f"{self}: {problem}")
 
 
@@ -39,6 +40,8 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """A text and its entities."""
+
     text: str
     entities: tuple[Entity, ...] = ()
     """Sorted. They may nest or overlap, and never start or end on whitespace."""

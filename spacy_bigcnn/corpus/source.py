@@ -2,21 +2,27 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..errors import InputError
 from ..tags import Entity
 from .progress import progress
 from .record import MAX_CHARACTERS, Note, Place, Record, stretches_outside
 
 BOM = "\ufeff"
 UNLABELLED = "Left out: records that were never labelled"
+HAN = re.compile("[\u3400-\u9fff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HEAD_CHARACTERS = 100_000
+
+
+class NoAnnotation(InputError):
+    """The file holds no entities in a known layout. In a folder, it is listed and skipped."""
 
 
 class Assumption(StrEnum):
@@ -29,6 +35,8 @@ class Assumption(StrEnum):
     INCLUSIVE_ENDS = "inclusive-ends"
     ALL_LABELLED = "all-labelled"
     SINGLE_CHARACTERS = "single-characters"
+    ALL_ENTITIES = "all-entities"
+    EVERY_OCCURRENCE = "every-occurrence"
     MISMATCHES_UNKNOWN = "mismatches-unknown"
 
 
@@ -41,10 +49,9 @@ class Span(NamedTuple):
     recorded: str | None = None
 
     def matches(self, text: str) -> bool:
-        return 0 <= self.start <= self.end <= len(text) and self.recorded in (
-            None,
-            text[self.start : self.end],
-        )
+        """Whether the span lies in `text`, and its copy is what stands there."""
+        is_inside = 0 <= self.start <= self.end <= len(text)
+        return is_inside and self.recorded in (None, text[self.start : self.end])
 
 
 def excerpt(value: object) -> str:
@@ -54,6 +61,7 @@ def excerpt(value: object) -> str:
 
 
 def check_length(place: Place, length: int) -> None:
+    """Refuses a record that spaCy would refuse."""
     if length > MAX_CHARACTERS:
         raise place.error(
             f"the record is over the limit of {MAX_CHARACTERS:,} characters; split it into paragraphs"
@@ -62,10 +70,17 @@ def check_length(place: Place, length: int) -> None:
 
 @dataclass
 class Source:
+    """A file and the options of `read_corpus`. `readings` and `partners` gather what readers found."""
+
     path: Path
     encoding: str = "utf-8"
     notes: list[Note] = field(default_factory=list)
     assumptions: frozenset[Assumption] = frozenset()
+    format: str = ""
+    tag_names: Sequence[str] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)
+    readings: list[str] = field(default_factory=list)
+    partners: set[str] = field(default_factory=set)
 
     @cached_property
     def raw_text(self) -> str:
@@ -83,6 +98,7 @@ class Source:
 
     @cached_property
     def text(self) -> str:
+        """The file with plain newlines and no byte order mark."""
         return self.raw_text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
@@ -92,6 +108,7 @@ class Source:
         return (self.text if end < 0 else self.text[:end]).split("\n")
 
     def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number, from 1."""
         lines = progress(io.StringIO(self.text), f"Reading {self.path.name}", "lines", self.text.count("\n"))
         for number, line in enumerate(lines, 1):
             # Files joined with `cat` keep a byte order mark at each seam. One that is a token stays.
@@ -100,10 +117,34 @@ class Source:
             yield number, line.rstrip("\n")
 
     def place(self, line: int = 0, unit: str = "line") -> Place:
+        """A line or a record of this file; 0 is all of it."""
         return Place(str(self.path), line, unit)
 
     def note(self, place: Place, kind: str, detail: str = "") -> None:
+        """Adds a note to the summary."""
         self.notes.append(Note(place, kind, detail))
+
+    def understood(self, how: str) -> None:
+        """Says in the summary how the file was read."""
+        self.readings += [] if how in self.readings else [how]
+
+    def beside(self, path: Path) -> "Source":
+        """Another file that is read as part of this one."""
+        self.partners.add(str(path))
+        return replace(self, path=path)
+
+    def choose(self, part: str, merits: Mapping[str, Any]) -> str:
+        """The name that `--fields` gives for `part`, or else the one of clearly most merit, or ""."""
+        if (chosen := self.fields.get(part)) and merits:
+            if chosen not in merits:
+                raise self.place().error(f"--fields {part}= takes one of {[*merits]}, not {chosen!r}")
+            return chosen
+        best, *rest = sorted(merits, key=merits.__getitem__, reverse=True) or [""]
+        if rest and merits[rest[0]] == merits[best]:
+            raise self.place().error(
+                f"the {part} may be in {best!r} or in {rest[0]!r}; choose one, as in --fields '{part}={best}'"
+            )
+        return best
 
     def record(
         self,
@@ -139,6 +180,8 @@ class Source:
                 f"the entity is recorded as {excerpt(recorded)}, but the text at ({start}, {end}) is "
                 f"{excerpt(text[start:end])}"
             )
+        elif recorded and recorded not in text:
+            problem = f"the entity is recorded as {excerpt(recorded)}, which is not in the text"
         else:
             problem = f"({start}, {end}) is not a span of this text of {len(text):,} characters"
         if Assumption.MISMATCHES_UNKNOWN not in self.assumptions:
@@ -164,6 +207,7 @@ class Source:
 
 
 def check_types(place: Place, span: Span) -> None:
+    """Refuses a span unless its offsets are whole numbers and its label is a name."""
     start, end, label, _ = span
     if type(start) is not int or type(end) is not int:
         raise place.error(f"offsets should be whole numbers, not {excerpt(start)} and {excerpt(end)}")
@@ -172,6 +216,7 @@ def check_types(place: Place, span: Span) -> None:
 
 
 def check_text(place: Place, text: Any) -> None:
+    """Refuses what cannot be the text of a Doc."""
     if not isinstance(text, str):
         raise place.error(f"the text should be a string, not {excerpt(text)}")
     check_length(place, len(text))

@@ -10,6 +10,7 @@ from .record import Record
 
 
 def require_entities(records: Sequence[Record], name: object) -> None:
+    """Refuses records that nothing can be learnt from, calling them `name`."""
     if not any(record.entities for record in records):
         raise InputError(f"{name} has no entities; check its annotation, --format and the label options")
     if all(record.unknown and not _has_plain_text(record) for record in records):

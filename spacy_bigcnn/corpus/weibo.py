@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 from . import conll
@@ -20,7 +21,8 @@ def explains(tokens: list[str]) -> bool:
 
 
 def read(source: Source) -> Iterator[Record]:
-    return conll.read(source, _without_position)
+    """A record for each sentence."""
+    return conll.read(source, partial(_without_position, source))
 
 
 def _without_position(source: Source, line: int, token: str) -> str:

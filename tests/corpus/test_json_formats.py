@@ -46,9 +46,9 @@ def test_each_shape_as_lines_and_as_an_array(read, fields):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"text": TEXT, "label": {"PER": {"林晓舟": [[0, 3]]}}},
+        {"text": TEXT, "label": {"PER": {"林晓舟": [[1, 4]]}}},
         {"text": TEXT, "entities": [{"start_idx": 1, "end_idx": 3, "type": "PER", "entity": "林晓舟"}]},
-        {"text": TEXT, "ents": [{"start": 0, "end": 2, "label": "PER", "text": "林晓舟"}]},
+        {"text": TEXT, "ents": [{"start": 0, "end": 4, "label": "PER", "text": "林晓舟"}]},
         {
             "text": TEXT,
             "spans": [{"start": 1, "end": 4, "label": "PER", "text": "林晓舟"}],

@@ -1,5 +1,6 @@
 """Random records, written as each format's own tool would, must read back the same."""
 
+import csv
 import html
 import json
 import random
@@ -26,18 +27,39 @@ def random_record(rng, whitespace, nested):
     return Record(text, tuple(sorted(entities)))
 
 
-def columns(records, roles="BIIB", row="{}\t{}"):
+def tags_of(record, roles="BIIB"):
     begin, inside, end, single = roles
+    tags = ["O"] * len(record.text)
+    previous = None
+    for start, stop, label in record.entities:
+        marks = [begin, *[inside] * (stop - start - 2), end] if stop - start > 1 else [single]
+        if roles == "IIII" and previous == (start, label):
+            marks[0] = "B"
+        tags[start:stop] = [f"{mark}-{label}" for mark in marks]
+        previous = (stop, label)
+    return tags
+
+
+def columns(records, roles="BIIB", row="{}\t{}"):
     for record in records:
-        tags = ["O"] * len(record.text)
-        previous = None
-        for start, stop, label in record.entities:
-            marks = [begin, *[inside] * (stop - start - 2), end] if stop - start > 1 else [single]
-            if roles == "IIII" and previous == (start, label):
-                marks[0] = "B"
-            tags[start:stop] = [f"{mark}-{label}" for mark in marks]
-            previous = (stop, label)
-        yield "".join(row.format(*pair) + "\n" for pair in zip(record.text, tags))
+        yield "".join(row.format(*pair) + "\n" for pair in zip(record.text, tags_of(record, roles)))
+
+
+def tab_parted(records):
+    return ("\x02".join(record.text) + "\t" + "\x02".join(tags_of(record)) for record in records)
+
+
+def word_tags(records):
+    return (" ".join(map("{}/{}".format, record.text, tags_of(record))) for record in records)
+
+
+def marked_up(records, opening, closing, escape=str):
+    for record in records:
+        characters = [*map(escape, record.text)]
+        for start, end, label in record.entities:
+            characters[start] = opening.replace("LABEL", label) + characters[start]
+            characters[end - 1] += closing.replace("LABEL", label)
+        yield "".join(characters)
 
 
 def ontonotes(records):
@@ -87,6 +109,37 @@ def label_studio(text, entities):
     return {"data": {"text": text}, "annotations": [{"result": [{"value": value} for value in values]}]}
 
 
+def own_names(text, entities):
+    found = [{"what": label, "at": {"p": a, "q": b - 1}, "seen": text[a:b]} for a, b, label in entities]
+    return {"serial": "a1", "body": text, "found": found}
+
+
+def spacy_pairs(text, entities):
+    return [text, {"entities": entities}]
+
+
+def token_lists(text, entities):
+    return {"tokens": list(text), "ner_tags": tags_of(Record(text, entities))}
+
+
+def save_table(rows, records, folder):
+    with (folder / "data").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(row for record in records for row in rows(record))
+
+
+def spans_in_a_cell(record):
+    return [[record.text, json.dumps(tagged(record.text, record.entities)["ents"])]]
+
+
+def character_rows(record):
+    return [*zip(record.text, tags_of(record)), []]
+
+
+def save_two_files(records, folder):
+    (folder / "a.words").write_bytes("".join(" ".join(record.text) + "\n" for record in records).encode())
+    (folder / "a.tags").write_bytes("".join(" ".join(tags_of(record)) + "\n" for record in records).encode())
+
+
 def save_lines(lines, records, folder):
     (folder / "data").write_bytes("\n".join(lines(records)).encode())
 
@@ -121,13 +174,35 @@ CASES = [
         (shape.__name__.replace("_", "-"), partial(save_json, shape), ANY, True)
         for shape in (doccano, prodigy, tagged, cluener, cmeee, label_studio)
     ],
+    ("spans", partial(save_json, own_names), ANY, True),
+    ("spans", partial(save_json, spacy_pairs), ANY, True),
+    ("spans", partial(save_table, spans_in_a_cell), ANY, True),
+    ("conll", partial(save_table, character_rows), " ,\u3000", False),
+    ("sequences", partial(save_json, token_lists), ANY, False),
+    ("sequences", partial(save_lines, tab_parted), " \u3000", False),
+    ("sequences", save_two_files, " \u3000", False),
+    ("word-tags", partial(save_lines, word_tags), "/\u3000", False),
+    *[
+        (
+            "markup",
+            partial(save_lines, partial(marked_up, opening=a, closing=b, escape=escape)),
+            SPACES,
+            False,
+        )
+        for a, b, escape in [
+            ("{{LABEL:", "}}", str),
+            ("[@", "#LABEL*]", str),
+            ("<LABEL>", "</LABEL>", html.escape),
+            ('<e type="LABEL">', "</e>", html.escape),
+        ]
+    ],
     ("brat", save_brat, ANY, True),
     ("spacy", lambda records, folder: write_docbin(records, folder / "data.spacy"), ANY, True),
 ]
 
 
 def test_every_format_has_a_case():
-    assert {case[0] for case in CASES} == set(FORMATS) - {"spans"}
+    assert {case[0] for case in CASES} == set(FORMATS)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -136,7 +211,9 @@ def test_round_trip(tmp_path, name, save, whitespace, nested, seed):
     rng = random.Random(seed)
     records = [random_record(rng, whitespace, nested) for _ in range(100)]
     save(records, tmp_path)
-    corpus = read_corpus(tmp_path, assume=["code-points"] if name == "doccano" else ())
+    # Random texts give no hint of what offsets count, so layouts with no copy have to be told.
+    has_no_copy = getattr(save, "args", [None])[0] in (doccano, prodigy, spacy_pairs)
+    corpus = read_corpus(tmp_path, assume=["code-points"] if has_no_copy else ())
     assert corpus.formats == [name]
     assert corpus.records == records
 

@@ -1,35 +1,16 @@
-"""From a column of tags to entities, in BIO, IOB1, IOE, BMES, BIOES or BILOU."""
+"""From tags to entities, in BIO, IOB1, IOE, BMES, BIOES or BILOU."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ..tags import BEGIN, END, INSIDE, OUTSIDE, SINGLE
-from .record import Record
+from .record import Place, Record
 from .source import Assumption, Source, Span, excerpt
-
-_ROLES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE, "W": SINGLE}
-ROLE_FIRST = re.compile(rf"(?P<role>[{''.join(_ROLES)}])[-_](?P<label>.+)", re.IGNORECASE)
-ROLE_LAST = re.compile(rf"(?P<label>.+)[-_](?P<role>[{''.join(_ROLES)}])", re.IGNORECASE)
-
-
-class Tag(NamedTuple):
-    role: int
-    label: str = ""
-
-
-def parse_tag(cell: str, role_last: bool = False) -> Tag | None:
-    """`role_last` settles a cell that reads both ways, such as `E-MAIL-B`."""
-    if cell in ("O", "0", "o"):
-        return Tag(OUTSIDE)
-    first, last = ROLE_FIRST.fullmatch(cell), ROLE_LAST.fullmatch(cell)
-    match = (last or first) if role_last else (first or last)
-    return Tag(_ROLES[match["role"].upper()], match["label"]) if match else None
+from .tag_spelling import Tag
 
 
 @dataclass(slots=True)
-class Run:
+class _Run:
     """Rows that follow on from one another under one label: an entity, if it opens properly."""
 
     line: int
@@ -54,9 +35,11 @@ class Run:
 
 @dataclass(slots=True)
 class Sentence:
-    line: int
+    """A text and the runs of tags in it."""
+
+    place: Place
     text: str
-    runs: list[Run] = field(default_factory=list)
+    runs: list[_Run] = field(default_factory=list)
 
     def mark(self, rows: Iterator[tuple[int, int, int, Tag]]) -> None:
         """Takes the (line, start, end, tag) of each row."""
@@ -67,11 +50,11 @@ class Sentence:
             elif run and run.is_continued_by(role, label):
                 run.end, run.last_role = end, role
             else:
-                run = Run(line, start, end, label, role, role, run is not None and run.label == label)
+                run = _Run(line, start, end, label, role, role, run is not None and run.label == label)
                 self.runs.append(run)
 
 
-def to_records(source: Source, sentences: list[Sentence]) -> Iterator[Record]:
+def decode_runs(source: Source, sentences: list[Sentence]) -> Iterator[Record]:
     """The scheme is the file's, not a sentence's: `I-` after `O` is an entity in IOB1 and a slip in BIO."""
     if Assumption.SINGLE_CHARACTERS not in source.assumptions:
         _join_if_all_begin(source, sentences)
@@ -96,8 +79,8 @@ def to_records(source: Source, sentences: list[Sentence]) -> Iterator[Record]:
                     kind = "Repaired: entities with no end tag, closed at their last row"
             if kind:
                 mention = excerpt(sentence.text[run.start : run.end])
-                source.note(source.place(run.line), kind, f"{mention} {run.label}")
-        yield source.record(source.place(sentence.line), sentence.text, spans)
+                source.note(sentence.place._replace(line=run.line), kind, f"{mention} {run.label}")
+        yield source.record(sentence.place, sentence.text, spans)
 
 
 def _join_if_all_begin(source: Source, sentences: list[Sentence]) -> None:
@@ -113,7 +96,7 @@ def _join_if_all_begin(source: Source, sentences: list[Sentence]) -> None:
         "Repaired: B on every character, so neighbours were joined (--assume single-characters does not)",
     )
     for sentence in sentences:
-        joined: list[Run] = []
+        joined: list[_Run] = []
         for run in sentence.runs:
             if run.follows_same_label:
                 joined[-1].end = run.end
@@ -138,9 +121,7 @@ def _rejoined(source: Source, sentences: list[Sentence]) -> list[Sentence]:
         before.text += sentence.text
         before.runs += rest
         mention = excerpt(before.text[head.start : head.end])
-        source.note(
-            source.place(tail.line), "Repaired: sentences rejoined where a break cut an entity", mention
-        )
+        source.note(sentence.place, "Repaired: sentences rejoined where a break cut an entity", mention)
     return joined
 
 
