@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test lint
+.PHONY: demo test lint plain
 
 demo: .venv-demo/installed
 	.venv-demo/bin/python scripts/demo.py
@@ -13,6 +13,13 @@ lint: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+# A fresh install without extras, as a server would have.
+plain:
+	rm -rf .venv-plain build
+	$(PYTHON) -m venv .venv-plain
+	.venv-plain/bin/python -m pip install -q -c requirements.txt .
+	.venv-plain/bin/python scripts/check_plain.py
 
 .venv-demo/installed: requirements.txt setup.cfg
 	$(PYTHON) -m venv .venv-demo

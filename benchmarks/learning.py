@@ -18,7 +18,7 @@ from spacy.training.initialize import init_nlp
 from spacy.util import registry, resolve_dot_names
 
 from spacy_bigcnn.corpus import read_corpus, write_docbin
-from spacy_bigcnn.training.loop import train
+from spacy_bigcnn.training.loop import BEST, train
 from spacy_bigcnn.training.presets import make_config
 
 History = list[tuple[float, float]]  # seconds since the config was read, dev F1
@@ -54,7 +54,7 @@ def train_stock(paths: dict[str, str], output: Path, minutes: float) -> History:
         if is_best is not None:
             history.append((time.monotonic() - started, info["score"]))
             if is_best:
-                nlp.to_disk(output / loop.BEST)
+                nlp.to_disk(output / BEST)
             if history[-1][0] > 60 * minutes:
                 break
     return history
@@ -89,7 +89,7 @@ def main() -> None:
             figures = {
                 "history": " ".join(f"{seconds:.1f}:{100 * f1:.2f}" for seconds, f1 in history),
                 "cut short": model == "stock" and history[-1][0] > 60 * options.minutes,
-                "test": score(output / loop.BEST, corpus / "test.spacy")["f"],
+                "test": score(output / BEST, corpus / "test.spacy")["f"],
             }
             save("learning", output.name, figures)
 

@@ -1,18 +1,21 @@
 """Time and memory at scale. Each section runs in a process of its own, so that peaks are its own."""
 
 import argparse
+import json
 import multiprocessing
+import os
 import random
+import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from machine import race, save, seconds
-from start_up import megabytes
+from machine import megabytes, race, save, seconds
+from quality import join
 
 import spacy_bigcnn
-from spacy_bigcnn.corpus import read_corpus
+from spacy_bigcnn.corpus import read_corpus, write_docbin
 from spacy_bigcnn.features.vectors import read_word2vec
 from spacy_bigcnn.pipeline.loading import load_pipeline
 
@@ -31,25 +34,56 @@ def long_document(texts: list[str], model: str | None) -> dict:
     short = min(seconds(nlp, whole[n : n + 100_000]) for n in range(1_000_000, 1_300_000, 100_000))
     long = min(seconds(nlp, whole[n : n + 1_000_000]) for n in (0, 1_000_000))
     return {
-        "labels": len(nlp.get_pipe("ner").labels),
-        "seconds for 100,000": round(short, 2),
-        "seconds for 1,000,000": round(long, 2),
-        "extra MB": round(peak_megabytes() - loaded),
+        "Labels": len(nlp.get_pipe("ner").labels),
+        "Seconds for 100,000 characters": round(short, 2),
+        "Seconds for 1,000,000 characters": round(long, 2),
+        "Peak memory over the loaded pipeline's, in MB": round(peak_megabytes() - loaded),
     }
 
 
-def memory_zone(texts: list[str], model: str | None) -> dict:
+def extract(texts: list[str], model: str | None) -> dict:
     """A million different texts of 12 characters, each with a character drawn from all of Unicode."""
-    nlp, rng, sizes = spacy_bigcnn.load(), random.Random(0), []
-    for _ in range(100):
-        batch = [
-            rng.choice(texts)[:9].ljust(9) + chr(rng.randrange(0x10000, 0x110000)) for _ in range(10_000)
-        ]
-        with nlp.memory_zone():
-            for _ in nlp.pipe(text + "".join(rng.choices(COMMON, k=2)) for text in batch):
-                pass
-        sizes.append(round(megabytes()))
-    return {"MB after each 1,200,000 characters": sizes[9::10]}
+    ner, rng, sizes = spacy_bigcnn.load().get_pipe("ner"), random.Random(0), {}
+
+    def text() -> str:
+        return (
+            rng.choice(texts)[:9].ljust(9)
+            + chr(rng.randrange(0x10000, 0x110000))
+            + "".join(rng.choices(COMMON, k=2))
+        )
+
+    for count, _ in enumerate(ner.extract(text() for _ in range(1_000_000)), start=1):
+        if count in (10_000, 100_000, 1_000_000):
+            sizes[f"{count:,}"] = round(megabytes())
+    return sizes
+
+
+def long_record(texts: list[str], model: str | None) -> dict:
+    """`spacy-bigcnn train` for two epochs on a million characters of MSRA, as sentences and joined."""
+    corpus, figures, size = Path("corpus/msra"), {}, 0
+    sentences = [
+        r for r in read_corpus(corpus / "train.spacy").records if (size := size + len(r.text)) <= 1_000_000
+    ]
+    for name, count in {"Sentences": len(sentences), "Five documents": 5, "One record": 1}.items():
+        step = -(-len(sentences) // count)
+        with TemporaryDirectory() as folder:
+            write_docbin(
+                [join(sentences[n : n + step]) for n in range(0, len(sentences), step)],
+                f"{folder}/train.spacy",
+            )
+            options = ["--dev", corpus / "dev.spacy", "--output", folder, "--training.max_epochs", "2"]
+            command = [sys.executable, "-m", "spacy_bigcnn", "train", f"{folder}/train.spacy", *options]
+            process = subprocess.Popen(
+                command, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}
+            )
+            usage = os.wait4(process.pid, 0)[2]
+            performance = json.loads(Path(folder, "model-best/meta.json").read_text("utf-8"))["performance"]
+        figures[name] = {
+            "CPU seconds": round(usage.ru_utime + usage.ru_stime),
+            "Peak memory in MB": round(usage.ru_maxrss * 1024 / 1e6),
+            "Dev F1": round(100 * performance["ents_f"], 1),
+        }
+    return figures
 
 
 def dictionary(texts: list[str], model: str | None) -> dict:
@@ -96,7 +130,9 @@ def run(name: str, texts: list[str], model: str | None) -> None:
     save("limits", name, SECTIONS[name](texts, model))
 
 
-SECTIONS = {section.__name__: section for section in (long_document, memory_zone, dictionary, vectors)}
+SECTIONS = {
+    section.__name__: section for section in (long_document, long_record, extract, dictionary, vectors)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -3,6 +3,7 @@
 import argparse
 import json
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -55,3 +56,12 @@ def race(
         for name, run in runners.items():
             speeds[name].append(sum(map(len, part)) / seconds(run, part))
     return {name: round(statistics.median(measured[1:])) for name, measured in speeds.items()}
+
+
+def megabytes() -> float:
+    """This process's resident memory."""
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+
+
+def megabytes_on_disk(folder: Path) -> int:
+    return round(int(subprocess.check_output(["du", "-sk", folder]).split()[0]) * 1024 / 1e6)

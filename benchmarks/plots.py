@@ -5,7 +5,9 @@ import statistics
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from report import DOCS, PEER, pairs, results, runs
+from stored import DOCS, PEER, pairs, results, runs
+
+STOCK = "stock spaCy, stopped\nafter 3 minutes"
 
 
 def accuracy_against_speed(presets: Axes, ready: Axes) -> None:
@@ -18,7 +20,7 @@ def accuracy_against_speed(presets: Axes, ready: Axes) -> None:
             name: (speed["papers"][name]["ours"], statistics.mean(runs("resume", name)))
             for name in ("bigcnn", "mcl")
         },
-        "stock spaCy": (pipe["stock spaCy"], results("learning")["resume-all-stock"]["test"]),
+        STOCK: (pipe["stock spaCy"], results("learning")["resume-all-stock"]["test"]),
     }
     scores = results("quality")["ready"]["Weibo, names"]
     panels = {
@@ -30,7 +32,7 @@ def accuracy_against_speed(presets: Axes, ready: Axes) -> None:
     }
     for title, (axes, named) in panels.items():
         for name, point in named.items():
-            axes.scatter(*point, color="grey" if name in ("stock spaCy", PEER, "LAC") else "tab:blue")
+            axes.scatter(*point, color="grey" if name in (STOCK, PEER, "LAC") else "tab:blue")
             axes.annotate(name, point, xytext=(0, 6), textcoords="offset points", ha="center")
         axes.set(
             title=title,

@@ -4,6 +4,7 @@ traditional script, adding labels, and int8."""
 import argparse
 import io
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,6 +52,15 @@ def f1(
     return round(100 * score_entities(pairs)["ents_f"], 2)
 
 
+def join(records: Sequence[Record]) -> Record:
+    """One document of all the `records`."""
+    offsets = accumulate((len(record.text) for record in records), initial=0)
+    entities = (
+        Entity(a + n, b + n, label) for n, record in zip(offsets, records) for a, b, label in record.entities
+    )
+    return Record("".join(record.text for record in records), tuple(entities))
+
+
 def tag(nlp: Language, records: Sequence[Record]) -> list[list[Entity]]:
     return [entities_of(doc) for doc in nlp.pipe(record.text for record in records)]
 
@@ -94,15 +104,7 @@ class Checks:
         """MSRA's test sentences joined into documents of so many."""
         nlp, records, figures = self.model("msra/fast"), self.records("msra"), {}
         for size in (1, 2, 5, 100, len(records)):
-            joined = []
-            for first in range(0, len(records), size):
-                text, entities = "", []
-                for record in records[first : first + size]:
-                    entities += [
-                        Entity(s + len(text), e + len(text), label) for s, e, label in record.entities
-                    ]
-                    text += record.text
-                joined.append(Record(text, tuple(entities)))
+            joined = [join(records[first : first + size]) for first in range(0, len(records), size)]
             figures[str(size)] = f1(joined, tag(nlp, joined))
         return figures
 

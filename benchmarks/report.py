@@ -4,18 +4,16 @@ A table stands between `<!-- table: NAME -->` and `<!-- end -->`; NAME is a func
 its arguments if it takes any.
 """
 
-import json
 import re
 import statistics
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from machine import RESULTS
+import srsly
+from stored import DOCS, PEER, pairs, results, runs
 
-DOCS = Path(__file__).parents[1] / "docs"
-PEER = "zh_core_web_sm"
+HEADINGS = srsly.read_yaml(Path(__file__).with_name("headings.yml"))
 DATASETS = {"msra": "MSRA", "resume": "Resume", "weibo": "Weibo", "cluener": "CLUENER", "uner": "UNER"}
 
 PUBLISHED = {  # MSRA, Resume, Weibo
@@ -44,18 +42,6 @@ PUBLISHED_ON_WEIBO = {
 }
 
 
-@cache
-def results(name: str) -> dict[str, Any]:
-    return json.loads((RESULTS / f"{name}.json").read_text("utf-8"))
-
-
-def runs(dataset: str, variant: str, key: str = "f") -> list[float]:
-    records = [
-        json.loads(path.read_text("utf-8")) for path in RESULTS.glob(f"runs/{dataset}/{variant}.*.json")
-    ]
-    return [record["dev"] if key == "dev" else record["test"][key] for record in records]
-
-
 def summary(scores: Sequence[float]) -> str:
     if not scores:
         return "not measured"
@@ -63,21 +49,17 @@ def summary(scores: Sequence[float]) -> str:
     return f"{statistics.mean(scores):.2f}{spread} ({len(scores)})"
 
 
-def pairs(text: str) -> list[tuple[float, float]]:
-    return [(float(a), float(b)) for a, b in (pair.split(":") for pair in text.split())]
-
-
 Rows = Iterable[Sequence[Any]]
 
 
 def scores(key: str, datasets: str, *variants: str) -> Rows:
-    yield ["", *(DATASETS[dataset] for dataset in datasets.split(","))]
+    yield ["Model", *(DATASETS[dataset] for dataset in datasets.split(","))]
     for variant in variants:
         yield [f"`{variant}`", *(summary(runs(dataset, variant, key)) for dataset in datasets.split(","))]
 
 
 def papers() -> Rows:
-    yield ["", "MSRA", "published", "Resume", "published", "Weibo", "published"]
+    yield ["Model", "MSRA", "Published", "Resume", "Published", "Weibo", "Published"]
     for variant, figures in PUBLISHED.items():
         ours = [summary(runs(dataset, variant)) for dataset in ("msra", "resume", "weibo")]
         yield [
@@ -87,7 +69,7 @@ def papers() -> Rows:
 
 
 def ablations() -> Rows:
-    yield ["", "Dev", "Test", "NE", "NM", "Published, at full size"]
+    yield ["Model", "Dev F1", "Test F1", "On named entities", "On nominal ones", "Published, at full size"]
     for variant, published in PUBLISHED_ON_WEIBO.items():
         groups = [runs("weibo", variant, key) for key in ("NAM", "NOM")]
         means = [f"{statistics.mean(group):.1f}" if group else "" for group in groups]
@@ -96,23 +78,22 @@ def ablations() -> Rows:
 
 
 def grid(name: str, section: str, *left_out: str) -> Rows:
-    """A section whose entries are the rows."""
-    figures = results(name)[section]
-    columns = [column for column in next(iter(figures.values())) if column not in left_out]
-    yield ["", *columns]
-    for row, cells in figures.items():
-        yield [row, *(cells[column] for column in columns)]
-
-
-def line(name: str, section: str) -> Rows:
-    """A section whose entries are the columns."""
-    figures = results(name)[section]
-    return [list(figures), list(figures.values())]
+    """A row for each entry of a section, under the headings of headings.yml."""
+    figures, headings = results(name)[section], HEADINGS[f"{name}/{section}"]
+    keys = headings.get("keys", {})
+    rows = {
+        row: cells if isinstance(cells, dict) else {headings["value"]: cells}
+        for row, cells in figures.items()
+    }
+    columns = [column for column in next(iter(rows.values())) if column not in left_out]
+    yield [headings["corner"], *(keys.get(column, column) for column in columns)]
+    for row, cells in rows.items():
+        yield [keys.get(row, row), *(cells.get(column, "") for column in columns)]
 
 
 def tagging() -> Rows:
     speed = results("speed")
-    yield ["", "Characters a second", f"`{PEER}`", "Ratio"]
+    yield ["Call and pipeline", "Characters a second", f"`{PEER}`", "Ratio"]
     rows = [
         (f"`nlp.pipe`: {name}", own, speed["pipe"][PEER])
         for name, own in speed["pipe"].items()
@@ -130,7 +111,7 @@ def tagging() -> Rows:
 def stages() -> Rows:
     figures = results("speed")["stages"]
     total = sum(figures["microseconds"].values())
-    yield ["Stage", "Microseconds a character", "Share", ""]
+    yield ["Stage", "Microseconds a character", "Share", "Arithmetic"]
     rates = (
         f"{figures['network GOP/s']} GOP/s; large products reach {figures['8-bit product GOP/s']} "
         f"in 8 bits, and {figures['matrix product GFLOP/s']} in torch's float32"
@@ -140,7 +121,7 @@ def stages() -> Rows:
 
 
 def training() -> Rows:
-    yield ["", "Stock spaCy's best dev F1", "Its seconds to that", "`fast`'s seconds to that", "Ratio"]
+    yield ["Corpus", "Stock spaCy's best dev F1", "Its seconds to that", "`fast`'s seconds to that", "Ratio"]
     for dataset in ("resume", "cluener"):
         stock, fast = (results("learning")[f"{dataset}-all-{model}"] for model in ("stock", "fast"))
         seconds, best = max(pairs(stock["history"]), key=lambda point: point[1])
@@ -158,8 +139,7 @@ def learning() -> Rows:
 
 
 TABLES = {
-    table.__name__: table
-    for table in (scores, papers, ablations, grid, line, tagging, stages, training, learning)
+    table.__name__: table for table in (scores, papers, ablations, grid, tagging, stages, training, learning)
 }
 
 

@@ -8,7 +8,6 @@ import os
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import argparse
-import json
 import multiprocessing
 import statistics
 import subprocess
@@ -148,17 +147,6 @@ class Table:
             for name, run in work.items()
         }
 
-    def start_up(self) -> dict:
-        """In new processes; the median of five."""
-        program = Path(__file__).with_name("start_up.py")
-        runs = [json.loads(subprocess.check_output([sys.executable, program])) for _ in range(5)]
-        with TemporaryDirectory() as empty:
-            cold = subprocess.check_output(
-                [sys.executable, program], env=os.environ | {"NUMBA_CACHE_DIR": empty}
-            )
-        figures = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
-        return figures | {"load and tag, first ever": round(json.loads(cold)["load and tag"], 1)}
-
     def stages(self) -> dict:
         """Microseconds a character inside `nlp.pipe`, and the network's arithmetic beside torch's best."""
         nlp, texts = spacy_bigcnn.load(), self.texts("test")
@@ -228,7 +216,6 @@ SECTIONS = [
     "papers",
     "command",
     "crf",
-    "start_up",
     "stages",
 ]
 

@@ -1,34 +1,54 @@
-"""Prints what each step of starting up costs in this process. speed.py runs it."""
+"""Starting up in a plain install: `python benchmarks/start_up.py .venv-plain`, after `make plain`."""
 
 import json
+import os
+import statistics
+import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from machine import megabytes_on_disk, save
+
+PROGRAM = """
+import json, resource, time
+start = time.perf_counter()
+import spacy
+imported = time.perf_counter()
+import spacy_bigcnn
+assert spacy_bigcnn.load()("林晓舟昨天从广州飞往沈阳。").ents
+resident = int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
+print(json.dumps([imported - start, resident / 1e6, time.time()]))
+"""
 
 
-def megabytes() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+def start(python: Path, cache: str) -> tuple[float, float, float]:
+    """Seconds from starting the process to the first entity; those spent importing spaCy; and its MB."""
+    began = time.time()
+    output = subprocess.check_output(
+        [python, "-I", "-c", PROGRAM], env=os.environ | {"NUMBA_CACHE_DIR": cache}
+    )
+    importing, megabytes, found = json.loads(output)
+    return found - began, importing, megabytes
 
 
-def main() -> None:
-    marks = [time.perf_counter()]
-    import torch  # noqa: F401
-
-    marks.append(time.perf_counter())
-    import spacy  # noqa: F401
-
-    marks.append(time.perf_counter())
-    sys.modules["scipy"] = None  # As in a plain install. numba imports it if it can.
-    before = megabytes()
-    import spacy_bigcnn.pipeline.component  # All that a Language() imports of ours.
-
-    marks.append(time.perf_counter())
-    assert spacy_bigcnn.load()("林晓舟昨天从广州飞往沈阳。").ents
-    marks.append(time.perf_counter())
-    steps = ["import torch", "import spacy", "entry points", "load and tag"]
-    figures = {step: round(end - start, 3) for step, start, end in zip(steps, marks, marks[1:])}
-    print(json.dumps({**figures, "megabytes": round(megabytes() - before)}))
+def main(environment: Path) -> None:
+    python, cold = environment / "bin/python", []
+    for _ in range(3):
+        with TemporaryDirectory() as cache:
+            cold.append(start(python, cache)[0])
+            warm = [start(python, cache) for _ in range(5)]
+    total, importing, megabytes = map(statistics.median, zip(*warm))
+    figures = {
+        "Seconds from a new process to the first entity": round(total, 2),
+        "Of those, `import spacy`": round(importing, 2),
+        "The same on first use, which compiles the kernels": round(statistics.median(cold), 1),
+        "MB of memory in the process": round(megabytes),
+        "MB on disk, for the whole environment": megabytes_on_disk(environment),
+    }
+    save("start_up", "plain", figures)
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

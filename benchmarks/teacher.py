@@ -20,7 +20,7 @@ from spacy_bigcnn.training.teaching import average
 sys.path.append(str(Path(__file__).parents[1]))
 from scripts.open_corpus.labels import read_labels
 from scripts.open_corpus.sources import key
-from scripts.open_corpus.teacher import SEEDS, load_teachers
+from scripts.open_corpus.teacher import load_teachers
 
 
 def agreement(options: argparse.Namespace) -> dict:
@@ -47,9 +47,7 @@ def agreement(options: argparse.Namespace) -> dict:
 
 def tag(records: Sequence[Record], options: argparse.Namespace) -> list[list[list[Entity]]]:
     """The spans that the ensemble, and then each teacher, holds likelier than not."""
-    teachers = load_teachers(
-        tuple(str(options.work / f"seed-{seed}" / BEST) for seed in SEEDS), options.gpu_id
-    )
+    teachers = load_teachers(tuple(map(str, sorted(options.work.glob(f"seed-*/{BEST}")))), options.gpu_id)
     opinions = [teacher([record.text for record in records]) for teacher in teachers]
     together = [average(teachers, each) for each in zip(*opinions)]
     return [[[e for e, p in spans.items() if p > 0.5] for spans in each] for each in (together, *opinions)]

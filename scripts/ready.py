@@ -13,6 +13,7 @@ import argparse
 import random
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import spacy
@@ -28,6 +29,7 @@ from spacy_bigcnn.training.run import train_on_records
 from spacy_bigcnn.training.teaching import Teacher, label_text, split_raw_text
 
 LABELS = ["LOC", "ORG", "PER"]
+THREE_LABELS = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC"}
 OTHER_CORPORA = ["cluener", "resume", "weibo"]  # Only their training text is used, not their labels.
 REPEATS = 3  # of the small corpora, in each of the student's epochs
 COMMON_WORDS = 150_000
@@ -69,7 +71,8 @@ class Workflow:
 
     def model_labelled(self, split: str) -> list[Record]:
         """The sample corpus's split, and of each genre every tenth text for dev or the rest for train."""
-        genres = [record for path in sorted(GENRES.glob("*.jsonl")) for record in read_corpus(path).records]
+        genres = read_corpus(GENRES, rename=THREE_LABELS, assume=["code-points"]).records
+        genres = [replace(r, entities=tuple(e for e in r.entities if e.label in LABELS)) for r in genres]
         held_out = split == "dev"
         return self.records("sample", split) + [r for n, r in enumerate(genres) if (n % 10 == 0) == held_out]
 

@@ -24,11 +24,11 @@ from .sources import key
 from .text import OpenText
 
 CONFIG = Path(__file__).with_name("teacher.cfg")
-SEEDS = range(3)
+SEEDS = range(3)  # On a CPU there is time for the first only.
 
 _BERT = "components.ner.model.features.bert"
-# The first teacher only has to rank sentences, so it is cut down to a quarter of an hour on two cores.
-_FIRST = {
+# What two CPU cores can train in about an hour. It also serves the first teacher, which only ranks sentences.
+_REDUCED = {
     f"{_BERT}.layers": 9,
     f"{_BERT}.frozen_layers": 3,
     f"{_BERT}.dropout": False,
@@ -55,7 +55,7 @@ class Workshop:
 
     def least_sure(self) -> list[str]:
         """Each source's quota of the sentences that a first teacher doubts most, for their length."""
-        model = self._trainer(["seed"])(self.work / "first", _FIRST)
+        model = self._trainer(["seed"])(self.work / "first", _REDUCED)
         pools = self.text.unlabelled("seed", "random")
         doubts = {
             # The square root keeps long sentences from winning by their many spans, and short ones by chance.
@@ -72,8 +72,14 @@ class Workshop:
 
     def teach(self) -> None:
         """Train a teacher for each seed, and file their mean soft labels for the raw text."""
-        folders = [self.work / f"seed-{seed}" for seed in SEEDS]
-        models = self._map(self._trainer(TRAINING_PARTS), folders, [{"system.seed": seed} for seed in SEEDS])
+        seeds, recipe = (SEEDS, {}) if self.gpu_id >= 0 else (SEEDS[:1], _REDUCED)
+        train = self._trainer(TRAINING_PARTS)
+        jobs = (
+            [self.work / f"seed-{seed}" for seed in seeds],
+            [{**recipe, "system.seed": seed} for seed in seeds],
+        )
+        # A teacher by itself trains in this process, where it has all the cores.
+        models = self._map(train, *jobs) if len(seeds) > 1 else list(map(train, *jobs))
         sentences = draw_raw(self.text.unlabelled("seed", "random", "unsure"))
         write_taught(self._label(models, sentences, self.work / "raw"))
         print(f"Labelled {len(sentences):,} sentences, {sum(map(len, sentences)):,} characters")

@@ -43,7 +43,7 @@ _DOC_FIELDS = (
 )
 
 
-def preset_entities(doc: Doc) -> list[Entity]:
+def existing_entities(doc: Doc) -> list[Entity]:
     """The entities that earlier pipes set, and the tokens that they blocked as entities with no label.
 
     Tokens that they tagged O are not included, so the model may still find entities there.

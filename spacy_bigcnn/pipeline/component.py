@@ -68,11 +68,11 @@ class Tagged(NamedTuple):
     """What `Recognizer.predict` passes to `set_annotations` for one Doc.
 
     :param prediction: It includes the entities that earlier pipes set.
-    :param preset_starts: The character offsets where those start, or None if the Doc had none.
+    :param existing_starts: The character offsets where those start, or None if the Doc had none.
     """
 
     prediction: "Prediction"
-    preset_starts: set[int] | None
+    existing_starts: set[int] | None
 
 
 class Recognizer(TrainablePipe):
@@ -206,7 +206,7 @@ class Recognizer(TrainablePipe):
             raise InputError("candidates_above must be a probability of at least 0.001.")
         texts, constraints = [doc.text for doc in docs], {}
         for n, (doc, text) in enumerate(zip(docs, texts)):
-            entities = annotations.preset_entities(doc)
+            entities = annotations.existing_entities(doc)
             if len(doc) != len(text) and not annotations.may_split_tokens(doc):
                 constraints[n] = Constraints(entities, *annotations.token_edges(doc))
             elif entities:
@@ -218,10 +218,10 @@ class Recognizer(TrainablePipe):
             threshold=self.threshold,
             candidates_above=self.candidates_above,
         )
-        preset_starts = {
+        existing_starts = {
             n: {entity.start for entity in each.entities} for n, each in constraints.items() if each.entities
         }
-        return [Tagged(prediction, preset_starts.get(n)) for n, prediction in enumerate(predictions)]
+        return [Tagged(prediction, existing_starts.get(n)) for n, prediction in enumerate(predictions)]
 
     def set_annotations(self, docs: Sequence[Doc], scores: Sequence[Tagged]) -> None:
         """Write entities to `docs`, keeping those that earlier pipes set.
@@ -233,18 +233,18 @@ class Recognizer(TrainablePipe):
         """
         annotations.register_score()  # Unpickled in a new process, this pipe has not been through __init__.
         is_nested = self.predictor.is_nested
-        for doc, ((entities, inner, candidates), preset_starts) in zip(docs, scores):
-            if preset_starts:
+        for doc, ((entities, inner, candidates), existing_starts) in zip(docs, scores):
+            if existing_starts:
                 taken = {
-                    i for start, end, *_ in entities if start in preset_starts for i in range(start, end)
+                    i for start, end, *_ in entities if start in existing_starts for i in range(start, end)
                 }
                 inner = [entity for entity in inner if entity.start not in taken]
-                entities = [entity for entity in entities if entity.start not in preset_starts]
-                candidates = [candidate for candidate in candidates if candidate.start not in preset_starts]
+                entities = [entity for entity in entities if entity.start not in existing_starts]
+                candidates = [candidate for candidate in candidates if candidate.start not in existing_starts]
             if is_nested or self.candidates_above is not None:
                 # All at once, since a later split would invalidate the spans already in `doc.spans`.
                 annotations.split_tokens(doc, [*entities, *inner, *candidates])
-            annotations.write_entities(doc, entities, keep_existing=bool(preset_starts))
+            annotations.write_entities(doc, entities, keep_existing=bool(existing_starts))
             if self.candidates_above is not None:
                 annotations.write_candidates(doc, candidates, [*entities, *inner], key=CANDIDATES)
             if is_nested:

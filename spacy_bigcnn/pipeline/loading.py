@@ -65,4 +65,4 @@ def load_pipeline(model: str | None, *, gpu_id: int = -1, **settings: Any) -> La
     except InputError:
         raise
     except Exception as error:  # spaCy's own files, when damaged, raise errors of any kind.
-        raise InputError(f"Cannot load {model}: {' '.join(str(error).split())[:300]}") from error
+        raise InputError(f"Cannot load {model or READY}: {' '.join(str(error).split())[:300]}") from error

@@ -8,24 +8,27 @@ text's result is the same to the bit in any batch.
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
+from numpy._core._multiarray_umath import __cpu_features__
 
 from ..jit import helper, kernel
 
 _CPU = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-_LANES = 16 if "+avx512bw" in _CPU else 8  # 32-bit accumulators in a vector register
-
-# One instruction adds a group of products to each lane. With VNNI, that is four pairs of bytes, and the
-# inputs must be unsigned, hence their zero point. On other CPUs it is two pairs of 16-bit numbers.
 _VNNI = "+avx512vnni" in _CPU or "+avxvnni" in _CPU
-_INPUT, _WEIGHT, _ZERO_POINT, _GROUP = (np.uint8, np.int8, 128, 4) if _VNNI else (np.int16, np.int16, 0, 2)
+_SDOT = __cpu_features__.get("ASIMDDP", False)  # ARM's dot product, which LLVM's list leaves out on Linux
+_LANES = 16 if "+avx512bw" in _CPU else 4 if _SDOT else 8  # 32-bit accumulators in a vector register
+
+# One instruction adds a group of products to each lane. With VNNI or SDOT, that is four pairs of bytes;
+# VNNI's inputs must be unsigned, hence their zero point. On other CPUs it is two pairs of 16-bit numbers.
+_WEIGHT, _GROUP = (np.int8, 4) if _VNNI or _SDOT else (np.int16, 2)
+_INPUT, _ZERO_POINT = (np.uint8, 128) if _VNNI else (_WEIGHT, 0)
 
 # The output is computed in tiles of TILE_ROWS rows by _PANEL columns, sized so that the accumulators stay
-# in vector registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
+# in vector registers: 24 of AVX-512's or ARM's 32, or 12 of AVX2's 16.
 TILE_ROWS = 6
 _PANEL = 64 if _LANES == 16 else 16
 BLOCK_ROWS = 16 * TILE_ROWS  # few enough rows to stay in cache between quantizing and multiplying
@@ -114,6 +117,13 @@ def _add_dot_products(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any
         name = f"llvm.x86.avx512.vpdpbusd.{32 * _LANES}"
         function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_SUMS, [_SUMS] * 3), name)
         return builder.call(function, [sums, inputs, weights])
+    if _SDOT:
+        # As assembly, since LLVM refuses its own intrinsic on a CPU whose name it does not know.
+        binding.initialize_native_asmparser()
+        code = ".arch_extension dotprod\nsdot $0.4s, $2.16b, $3.16b"
+        return builder.asm(
+            ir.FunctionType(_SUMS, [_SUMS] * 3), code, "=w,0,w,w", [sums, inputs, weights], False
+        )
     narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * _LANES) for bits in (16, 32))
     products = builder.mul(*(builder.sext(builder.bitcast(side, narrow), wide) for side in (inputs, weights)))
     even, odd = (_shuffle(builder, products, range(first, 2 * _LANES, 2)) for first in (0, 1))
