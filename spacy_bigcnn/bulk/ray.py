@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 else:
     ray, pa = (import_extra(module, extra="ray") for module in ("ray", "pyarrow"))
 
-# Stated, not inferred: a batch without entities or scores would get a schema of its own.
+# The type is given because Arrow would infer a different one for a batch without entities or scores.
 ENTITIES = pa.list_(
     pa.struct(
         {
@@ -31,6 +31,11 @@ class TagBatch:
 
     Ray makes one in each worker, so the pipeline loads once a worker. It runs on the GPU if Ray
     gave the worker one (`num_gpus`). Where the text is null, so is `ents`.
+
+    :param model: A spaCy pipeline's path or package name. None is the one that comes with the package.
+    :param text_column: The column that holds the texts.
+    :param dictionary: A dictionary file, which every node must have at this path.
+    :param threshold: Entities that score less are dropped.
     """
 
     def __init__(
@@ -47,6 +52,7 @@ class TagBatch:
         self._extractor = Extractor(model, gpu_id=gpu_id, dictionary=dictionary, threshold=threshold)
 
     def __call__(self, batch: pa.Table) -> pa.Table:
+        """The `batch` with its entities in a last column `ents`, which replaces any of that name."""
         if not isinstance(batch, pa.Table):
             raise InputError('TagBatch takes Arrow tables: pass batch_format="pyarrow" to map_batches')
         if self._column not in batch.column_names:

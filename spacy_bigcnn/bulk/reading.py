@@ -1,8 +1,7 @@
-"""A stream of bytes as chunks of lines, and a line as a record."""
+"""Reading the input of `tag` in chunks: the lines of a stream, or the texts of a corpus."""
 
 import codecs
 import io
-import json
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -16,20 +15,21 @@ RECORDS_PER_CHUNK = 1000
 # Far above any pipeline's `max_length`: it only keeps a file without line breaks from filling the memory.
 MAX_LINE_CHARACTERS = 20_000_000
 
-_DECODER = json.JSONDecoder(parse_int=len)  # Numbers only pass through, and Python refuses very long ones.
-
 # Bad bytes become a character that no valid text holds, so that their line can be named.
 _UNDECODABLE = "\udcff"
 codecs.register_error("spacy_bigcnn.mark", lambda error: (_UNDECODABLE, error.end))  # type: ignore[attr-defined]
 
 
 class InputFormat(StrEnum):
+    """The formats that `tag` reads."""
+
     TEXT = "text"
     JSONL = "jsonl"
     CORPUS = "corpus"
 
     @classmethod
     def of(cls, path: Path | None) -> "InputFormat":
+        """The format that the suffix of `path` implies. None is standard input."""
         suffix = path.suffix.lower() if path else ""
         if suffix in {".jsonl", ".ndjson", ".json"}:
             return cls.JSONL
@@ -41,22 +41,21 @@ class InputFormat(StrEnum):
 
 
 class Chunk(NamedTuple):
-    """Consecutive lines. The first is known to the user as f"{place} {first}"."""
+    """Consecutive lines, or texts of a corpus. An error names the first as f"{place} {first}"."""
 
     place: str
     first: int
     lines: list[str]
     progress: int = 0
-
-
-class InputText(NamedTuple):
-    text: str
-    members: str | None = None
-    """What stood between a JSON record's braces, less any `ents`. Parsing would round its numbers."""
+    """How far it moves the progress bar: in bytes for a stream, and in records for a corpus."""
 
 
 def read_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[Chunk]:
-    """An unbuffered `stream` gives what it has: a block of a file, but at a terminal one line, at once."""
+    """Decode `stream`, and yield the complete lines of each read as a chunk.
+
+    :param stream: If unbuffered, a read returns whatever has arrived, so a typed line is answered at once.
+    :param name: Names the stream in errors.
+    """
     place, number, rest = f"{name}, line", 1, ""
     characters = codecs.getincrementaldecoder(encoding)("spacy_bigcnn.mark")
     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
@@ -84,6 +83,7 @@ def read_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[Chunk]:
 
 
 def read_corpus_texts(path: Path, encoding: str) -> list[Chunk]:
+    """The texts of an annotation file or folder, without their annotation."""
     # Only the texts matter here, so no doubt about the annotation may stop the run or leave a text out.
     anything = ("all-labelled", "code-points", "exclusive-ends", "mismatches-unknown")
     texts = [record.text for record in read_corpus(path, encoding=encoding, assume=anything).records]
@@ -94,43 +94,8 @@ def read_corpus_texts(path: Path, encoding: str) -> list[Chunk]:
     return chunks
 
 
-def parse_record(line: str, field: str, where: str) -> InputText:
-    if not line.strip():
-        return InputText("")
-    try:
-        record = _DECODER.decode(line)
-    except (ValueError, RecursionError) as error:
-        cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-        raise InputError(
-            f"{where}: not a line of JSON ({cause}); see --input-format if the file is not JSONL"
-        ) from None
-    if not isinstance(record, dict) or not isinstance(record.get(field), str):
-        raise InputError(
-            f'{where}: not an object with a string in "{field}"; --text-field names another field'
-        )
-    members = line.strip()[1:-1]
-    return InputText(record[field], _without_entities(members) if "ents" in record else members)
-
-
-def _without_entities(members: str) -> str:
-    kept, end = [], -1
-    while end < len(members):
-        start = members.index('"', end + 1)
-        name, end = _DECODER.raw_decode(members, start)
-        _, end = _DECODER.raw_decode(members, _next_token(members, members.index(":", end) + 1))
-        if name != "ents":
-            kept.append(members[start:end])
-        end = _next_token(members, end)
-    return ", ".join(kept)
-
-
-def _next_token(text: str, position: int) -> int:
-    while text[position : position + 1].isspace():
-        position += 1
-    return position
-
-
 def check_encoding(encoding: str) -> None:
+    """Refuse a name that is not that of a text encoding."""
     try:
         "".encode(encoding)  # Unlike `codecs.lookup`, this refuses codecs such as base64.
     except LookupError:

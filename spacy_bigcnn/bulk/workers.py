@@ -7,7 +7,7 @@ take lines and return finished output.
 import multiprocessing
 import os
 import signal
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
@@ -17,8 +17,9 @@ from threading import Thread
 from typing import NamedTuple
 
 from ..errors import InputError
-from .extractor import Extractor
-from .reading import Chunk, InputText, parse_record
+from .extractor import Extractor, Findings
+from .reading import Chunk
+from .records import InputText, parse_record
 from .writing import OutputFormat, check_writable, format_output
 
 CHUNKS_AHEAD_PER_WORKER = 3
@@ -26,6 +27,8 @@ _NOTHING = Chunk("", 0, [])
 
 
 class Job(NamedTuple):
+    """The options of a `tag` run that a worker needs. The first four are as `Extractor` takes them."""
+
     model: str | None
     gpu_id: int
     dictionary: Path | None
@@ -33,18 +36,35 @@ class Job(NamedTuple):
     is_jsonl: bool
     text_field: str
     output_format: OutputFormat
+    least_certain_first: bool = False
+
+    @property
+    def needs_certainty(self) -> bool:
+        """Whether each text's certainty is measured, for sorting or for the output."""
+        return self.least_certain_first or self.output_format.is_preannotation
+
+    @property
+    def replaced_fields(self) -> tuple[str, ...]:
+        """The fields of a JSONL record that do not pass through, as they would be out of date."""
+        return ("ents", "certainty") if self.needs_certainty else ("ents",)
 
 
 class Tagged(NamedTuple):
     """A chunk's output, up to the line that `error` names."""
 
-    output: bytes
+    outputs: list[bytes]
+    """One for each text if they are to be sorted, and otherwise one for them all."""
+    certainties: list[float]
+    """One for each output if they are to be sorted, and otherwise none."""
     progress: int
     error: InputError | None
 
 
 def tag_chunks(job: Job, chunks: Iterable[Chunk], n_process: int) -> Generator[Tagged, None, None]:
-    """Results in order. The first is empty and needs no input: it says that the pipeline has loaded."""
+    """Each chunk's result, in order, after an empty one that comes as soon as the pipeline has loaded.
+
+    :param n_process: The number of worker processes. With 1, this process does the work.
+    """
     if n_process == 1:
         worker = _Worker(job)
         yield worker.tag(_NOTHING)
@@ -87,43 +107,55 @@ class _Worker:
         self._extractor = Extractor(
             job.model, gpu_id=job.gpu_id, dictionary=job.dictionary, threshold=job.threshold
         )
+        if job.least_certain_first:
+            self._extractor.require_recognizer("--least-certain-first")
 
     def tag(self, chunk: Chunk) -> Tagged:
-        field = self._job.text_field
-        texts, error = [], None
+        job, records, error = self._job, [], None
+        field, replaced, skips_blank = job.text_field, job.replaced_fields, job.output_format.is_preannotation
         try:
             for number, line in enumerate(chunk.lines, start=chunk.first):
                 where = f"{chunk.place} {number}"
-                text = parse_record(line, field, where) if self._job.is_jsonl else InputText(line)
-                self._extractor.check(text.text, where)
-                check_writable(text.text, self._job.output_format, where)
-                texts.append(text)
+                record = parse_record(line, field, where, replaced) if job.is_jsonl else InputText(line)
+                self._extractor.check(record.text, where)
+                check_writable(record.text, job.output_format, where)
+                if not skips_blank or record.text.strip():
+                    records.append(record)
         except InputError as refusal:
             error = refusal
-        tagged = list(zip(texts, self._extractor([text.text for text in texts])))
-        return Tagged(format_output(tagged, field, self._job.output_format), chunk.progress, error)
+        findings = self._find([record.text for record in records])
+        tagged = list(zip(records, findings))
+        if not job.least_certain_first:
+            return Tagged([format_output(tagged, field, job.output_format)], [], chunk.progress, error)
+        outputs = [format_output([each], field, job.output_format) for each in tagged]
+        certainties = [certainty for _, certainty in findings if certainty is not None]
+        return Tagged(outputs, certainties, chunk.progress, error)
+
+    def _find(self, texts: Sequence[str]) -> list[Findings]:
+        if self._job.needs_certainty:
+            return self._extractor.with_certainty(texts)
+        return list(map(Findings, self._extractor(texts)))
 
 
 _worker: _Worker | None = None
 
 
 def _tag_in_process(job: Job, chunk: Chunk) -> Tagged:
-    # Not loaded by the pool's initializer, whose errors never reach the parent.
+    # The pipeline loads here, because an error in the pool's initializer would never reach the parent.
     global _worker
     _worker = _worker or _Worker(job)
     return _worker.tag(chunk)
 
 
 def _prepare_process() -> None:
-    os.environ["OMP_NUM_THREADS"] = (
-        "1"  # Read by torch, if the model needs it. More would fight for the cores.
-    )
+    # Torch, if the model needs it, gets one thread. With more, the workers would compete for the cores.
+    os.environ["OMP_NUM_THREADS"] = "1"
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     Thread(target=_exit_with_parent, daemon=True).start()
 
 
 def _exit_with_parent() -> None:
-    """A pool's workers would otherwise outlive a parent that was killed."""
+    """End this worker when its parent ends. A pool's workers would outlive a parent that was killed."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

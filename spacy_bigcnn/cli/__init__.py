@@ -31,6 +31,7 @@ app.command()(config)
 
 
 def main() -> None:
+    """Run the command. Bad input and failed file operations end it with one line, not a traceback."""
     try:
         app(prog_name="spacy-bigcnn")
     except (InputError, OSError) as error:

@@ -1,3 +1,5 @@
+"""`spacy-bigcnn config`: write a preset to a file."""
+
 from pathlib import Path
 from typing import Annotated
 

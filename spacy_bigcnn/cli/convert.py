@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,6 +18,12 @@ EncodingOption = Annotated[
 ]
 AssumeOption = Annotated[
     list[str] | None, typer.Option("--assume", help=f"What a file cannot prove: {', '.join(Assumption)}.")
+]
+TagNamesOption = Annotated[
+    list[str] | None, typer.Option("--tag-names", help="What the tags 0, 1, 2 stand for: O,B-PER,I-PER.")
+]
+FieldsOption = Annotated[
+    list[str] | None, typer.Option("--fields", help="The field to read where two fit: text=body.")
 ]
 RenameOption = Annotated[list[str] | None, typer.Option("--rename", help="Rename labels: NR=PER,NS=LOC.")]
 DropOption = Annotated[
@@ -35,6 +41,8 @@ def convert(
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     assume: AssumeOption = None,
+    tag_names: TagNamesOption = None,
+    fields: FieldsOption = None,
     rename: RenameOption = None,
     drop: DropOption = None,
     only: OnlyOption = None,
@@ -46,7 +54,7 @@ def convert(
         source,
         format=format,
         encoding=encoding,
-        assume=parse_labels(assume),
+        **reading_options(assume, tag_names, fields),
         rename=parse_renames(rename),
         drop=parse_labels(drop),
         only=parse_labels(only),
@@ -56,18 +64,32 @@ def convert(
     typer.echo(f"Read {corpus.summary(None) if verbose else corpus.summary()}\nWrote {output}")
 
 
+def reading_options(
+    assume: Sequence[str] | None, tag_names: Sequence[str] | None, fields: Sequence[str] | None
+) -> dict[str, Any]:
+    """The options that say how to understand a file, as arguments for `read_corpus`."""
+    return {
+        "assume": parse_labels(assume),
+        "tag_names": parse_labels(tag_names),
+        "fields": parse_renames(fields, "--fields", "text=body,spans=gold"),
+    }
+
+
 def parse_labels(options: Sequence[str] | None) -> list[str]:
-    """An option may be repeated, or hold a list with commas."""
+    """The items of an option that may be repeated, and may hold a list with commas."""
     items = (item for option in options or () for item in option.replace("，", ",").split(","))
     return [item.strip() for item in items if item.strip()]
 
 
-def parse_renames(options: Sequence[str] | None, flag: str = "--rename") -> dict[str, str]:
+def parse_renames(
+    options: Sequence[str] | None, flag: str = "--rename", example: str = "PERSON=PER,GPE=LOC"
+) -> dict[str, str]:
+    """Old labels to new ones, from `OLD=NEW` pairs. `flag` names the option in an error."""
     renames: dict[str, str] = {}
     for pair in parse_labels(options):
         old, _, new = (part.strip() for part in pair.partition("="))
         if not old or not new:
-            raise InputError(f"{flag} takes pairs such as PERSON=PER,GPE=LOC, not {pair!r}")
+            raise InputError(f"{flag} takes pairs such as {example}, not {pair!r}")
         if renames.setdefault(old, new) != new:
             raise InputError(f"{flag} maps {old} to both {renames[old]} and {new}")
     return renames

@@ -1,3 +1,5 @@
+"""`spacy-bigcnn distill`: train a small model on what larger ones find in raw text."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -5,7 +7,15 @@ import typer
 
 from ..errors import InputError, require_training_extra
 from ..textfiles import read_text
-from .convert import AssumeOption, EncodingOption, FormatOption, parse_labels, parse_renames
+from .convert import (
+    AssumeOption,
+    EncodingOption,
+    FieldsOption,
+    FormatOption,
+    TagNamesOption,
+    parse_renames,
+    reading_options,
+)
 from .tag import GpuOption
 from .train import (
     DevOption,
@@ -39,6 +49,8 @@ def distill(
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     assume: AssumeOption = None,
+    tag_names: TagNamesOption = None,
+    fields: FieldsOption = None,
     seed: SeedOption = 0,
     gpu_id: GpuOption = -1,
     overwrite: OverwriteOption = False,
@@ -57,9 +69,9 @@ def distill(
     folder.check([source, dev, *text], overwrite=overwrite)
     renames = parse_renames(label_map, "--label-map")
     overrides = collect_overrides(context, seed=seed, vectors=vectors)
-    make_config(preset, overrides)  # Fails, if it will, before any labelling.
+    make_config(preset, overrides)  # Reports a bad config now, not after the slow labelling.
     train_records, dev_records = read_split(
-        source, dev, seed=seed, format=format, encoding=encoding, assume=parse_labels(assume)
+        source, dev, seed=seed, format=format, encoding=encoding, **reading_options(assume, tag_names, fields)
     )
     texts = split_raw_text(
         "\n".join(map(read_text, text)), leave_out=[r.text for r in train_records + dev_records]

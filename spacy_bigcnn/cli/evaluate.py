@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,9 +17,17 @@ from ..evaluation.metrics import format_metrics, measure
 from ..evaluation.mistakes import Comparison
 from ..evaluation.pages import render_report
 from ..files import replacing
-from .convert import AssumeOption, EncodingOption, FormatOption, parse_labels, parse_renames
+from .convert import (
+    AssumeOption,
+    EncodingOption,
+    FieldsOption,
+    FormatOption,
+    TagNamesOption,
+    parse_renames,
+    reading_options,
+)
 from .overwriting import refuse_to_overwrite
-from .tag import GpuOption
+from .tag import DictionaryOption, GpuOption
 
 TEXTS_PER_CHUNK = 1000
 
@@ -36,27 +43,34 @@ def evaluate(
     label_map: Annotated[
         list[str] | None, typer.Option(help="The pipeline's labels to the gold file's: PERSON=PER,GPE=LOC.")
     ] = None,
+    dictionary: DictionaryOption = None,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     assume: AssumeOption = None,
+    tag_names: TagNamesOption = None,
+    fields: FieldsOption = None,
     gpu_id: GpuOption = -1,
 ) -> None:
     """Score a pipeline: precision, recall and F1 for each label, and its mistakes by kind."""
     renames = parse_renames(label_map, "--label-map")
-    _check_outputs([path for path in (output, report) if path], [gold, train])
-    read = partial(read_corpus, format=format, encoding=encoding, assume=parse_labels(assume))
-    corpus = read(gold)
+    _check_outputs([path for path in (output, report) if path], [gold, train, dictionary])
+    reading = reading_options(assume, tag_names, fields) | {"format": format, "encoding": encoding}
+    corpus = read_corpus(gold, **reading)
     require_entities(corpus.records, gold)
     training = None
     if train:
-        training = [(r.text, r.entities) for r in read(train).records]
+        training = [(r.text, r.entities) for r in read_corpus(train, **reading).records]
 
     labels = LabelMap(renames, corpus.label_counts)
-    comparisons = _compare(Extractor(model, gpu_id=gpu_id), corpus.records, labels, gold)
+    comparisons = _compare(
+        Extractor(model, gpu_id=gpu_id, dictionary=dictionary), corpus.records, labels, gold
+    )
     metrics = measure(comparisons, training)
     notes = labels.notes() + _notes(metrics, corpus)
+    if dictionary:
+        notes.insert(0, f"Scored with the dictionary {dictionary}.")
 
-    # Files first: a closed pipe must not cost the user them.
+    # The files are written before anything is printed, so that a closed pipe cannot prevent them.
     if output:
         _write(output, json.dumps(metrics, ensure_ascii=False, indent=2) + "\n")
     if report:
@@ -93,7 +107,7 @@ def _compare(
 
 
 def _notes(metrics: Mapping[str, Any], corpus: Corpus) -> list[str]:
-    """What makes the scores mean less than they seem to."""
+    """Caveats to print with the scores, such as gold entities that were left out."""
     kinds = Counter(note.kind for note in corpus.notes)
     notes = [f"Gold file. {kind} ({count:,}); convert lists them." for kind, count in kinds.items()]
     counts = metrics["counts"].values()

@@ -1,4 +1,4 @@
-"""A command never writes over what it reads."""
+"""The check that keeps a command from writing over its own input."""
 
 import os
 import stat
@@ -12,7 +12,10 @@ File = Path | IO[Any] | None
 
 
 def refuse_to_overwrite(output: File, inputs: Iterable[File]) -> None:
-    """Sees through links, and through a shell's redirections."""
+    """Raise an error if `output` is one of the `inputs`, or a file in a folder among them.
+
+    Files are compared by device and inode, so links and a shell's redirections are recognised.
+    """
     identity = _identify(output)
     if identity and identity in (_identify(file) for each in inputs for file in _files(each)):
         name = output if isinstance(output, Path) else "standard output"

@@ -1,3 +1,5 @@
+"""`spacy-bigcnn train`, and the options and steps that `distill` shares with it."""
+
 import hashlib
 import json
 from pathlib import Path
@@ -9,7 +11,16 @@ from ..corpus import Record, annotation_files, check_split, hold_out, read_corpu
 from ..errors import InputError, require_training_extra
 from ..evaluation.scores import format_scores
 from ..samples import Sample
-from .convert import AssumeOption, EncodingOption, FormatOption, OnlyOption, parse_labels
+from .convert import (
+    AssumeOption,
+    EncodingOption,
+    FieldsOption,
+    FormatOption,
+    OnlyOption,
+    TagNamesOption,
+    parse_labels,
+    reading_options,
+)
 from .tag import GpuOption
 
 PresetOption = Annotated[
@@ -53,6 +64,8 @@ def train(
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
     assume: AssumeOption = None,
+    tag_names: TagNamesOption = None,
+    fields: FieldsOption = None,
     only: OnlyOption = None,
     seed: SeedOption = 0,
     gpu_id: GpuOption = -1,
@@ -78,10 +91,10 @@ def train(
     reading = {
         "format": format,
         "encoding": encoding,
-        "assume": parse_labels(assume),
+        **reading_options(assume, tag_names, fields),
         "only": parse_labels(only),
     }
-    # Files count by their content, which is what a resumed run has a copy of.
+    # --resume compares these with the first run's. Files are compared by content, so they may have moved.
     arguments = {
         "TRAIN": _digest(source),
         "--dev": dev and _digest(dev),
@@ -140,7 +153,7 @@ def _paths(*names: str | None) -> list[Path]:
 
 
 def _digest(path: Path) -> str:
-    """Of the content of an annotation file, or of those under a folder."""
+    """A hash of the content of an annotation file, or of those under a folder."""
     digest = hashlib.sha256()
     for file in annotation_files(path):
         digest.update(file.read_bytes())
@@ -150,6 +163,12 @@ def _digest(path: Path) -> str:
 def read_split(
     source: Path, dev: Path | None, *, seed: int, start: str | None = None, **reading: Any
 ) -> tuple[list[Record], list[Record]]:
+    """Read the training and dev records, and print their summaries and any warnings.
+
+    :param dev: If None, a part of `source` is held out, chosen by `seed`.
+    :param start: The pipeline that training starts from. Its labels may be in the dev data alone.
+    :param reading: Options for `read_corpus`.
+    """
     from ..pipeline.component import load_recognizer
 
     corpus = read_corpus(source, **reading)
@@ -178,6 +197,8 @@ def _in_pieces(records: list[Record]) -> list[Record]:
     from ..text.folding import standard_folding
     from ..text.windows import split_sample
 
+    # One short text has to be cut finer, or nothing could be held out of it.
+    size = _PIECE_CHARACTERS if len(records) > 1 else min(_PIECE_CHARACTERS, len(records[0].text) // 8 + 1)
     return [
         Record(
             piece.text,
@@ -188,12 +209,13 @@ def _in_pieces(records: list[Record]) -> list[Record]:
         )
         for record in records
         for piece in split_sample(
-            Sample.of(record.text, record.entities, record.unknown), standard_folding(), _PIECE_CHARACTERS
+            Sample.of(record.text, record.entities, record.unknown), standard_folding(), size
         )
     ]
 
 
 def print_result(best: Path) -> None:
+    """Print the dev scores of the pipeline saved in `best`, and how to load it."""
     scores = json.loads((best / "meta.json").read_text("utf-8"))["performance"]
     typer.echo(f"\nOn the dev set:\n{format_scores(scores)}")
     typer.echo(f"\nLoad it with:  nlp = spacy.load({json.dumps(best.as_posix(), ensure_ascii=False)})")

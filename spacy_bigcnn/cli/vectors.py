@@ -1,4 +1,4 @@
-"""`spacy-bigcnn vectors`."""
+"""`spacy-bigcnn vectors`: make word vectors from existing ones and BERT."""
 
 from pathlib import Path
 from typing import Annotated

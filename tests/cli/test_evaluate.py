@@ -83,12 +83,25 @@ def test_only_the_outermost_gold_entities_are_scored(model):
         (["--report", "out/metrics.json"], "the same file"),
         (["--report", "."], "is a folder"),
         (["--train", "absent.jsonl"], "absent.jsonl"),
+        (["--dictionary", "terms.tsv"], "A dictionary needs a bigcnn_ner pipe"),
     ],
 )
 def test_bad_options_write_nothing(model, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(model, *options)
     assert [path.name for path in Path().iterdir()] == ["gold.jsonl"]
+
+
+def test_a_dictionary_changes_the_scores_and_is_not_written_over():
+    write("gold.jsonl", {"US和us": [[0, 2, "CODE"]]})
+    assert "CODE" not in [label for label, n in evaluate("ready")[0]["counts"].items() if n["predicted"]]
+    for option, predicted in [("", 2), ("case-sensitive", 1)]:
+        Path("terms.tsv").write_text(f"term\tlabel\nUS\tCODE\t{option}\n", "utf-8")
+        metrics, printed = evaluate("ready", "--dictionary", "terms.tsv")
+        assert metrics["counts"]["CODE"] == {"gold": 1, "predicted": predicted, "correct": 1}
+        assert "Scored with the dictionary terms.tsv" in printed
+    with pytest.raises(InputError, match="also an input"):
+        evaluate("ready", "--dictionary", "terms.tsv", "--report", "terms.tsv")
 
 
 def test_gold_without_entities_is_refused(model):
