@@ -54,7 +54,8 @@ def evaluate(
     """Score a pipeline: precision, recall and F1 for each label, and its mistakes by kind."""
     renames = parse_renames(label_map, "--label-map")
     _check_outputs([path for path in (output, report) if path], [gold, train, dictionary])
-    reading = reading_options(assume, tag_names, fields) | {"format": format, "encoding": encoding}
+    reading = reading_options(assume, tag_names, fields)
+    reading.update(format=format, encoding=encoding)
     corpus = read_corpus(gold, **reading)
     require_entities(corpus.records, gold)
     training = None
