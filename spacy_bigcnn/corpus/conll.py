@@ -51,12 +51,13 @@ def _blocks(source: Source, layout: Layout, clean_token: Callable[[int, str], st
             block.tags.append(tag)
             is_first = False
             if len(block.tokens) > MAX_CHARACTERS:
-                check_length(source.place(block.lines[0]), len(block.tokens))
+                head, block = _cut_at_a_sentence_end(source, block)
+                yield head
         elif not line.strip(layout.delimiter and f'{layout.delimiter}"').strip() or "-DOCSTART-" in line[:11]:
             if block.tokens:
                 yield block
                 block = Block()
-        elif is_first and line[0] != "#" and (layout.delimiter or HEADER.search(line)):
+        elif is_first and line[0] != "#" and _is_header(layout, line):
             source.note(source.place(number), "Left out: header rows", excerpt(line))
         elif line[0] != "#" or (block.tokens and len(split_row(line)) == layout.width):
             raise source.place(number).error(
@@ -64,3 +65,18 @@ def _blocks(source: Source, layout: Layout, clean_token: Callable[[int, str], st
                 f"in column {layout.tag_column + 1}"
             )
     yield block
+
+
+def _is_header(layout: Layout, line: str) -> bool:
+    has_only_words = layout.delimiter and all(len(cell) != 1 for cell in line.split(layout.delimiter))
+    return bool(has_only_words or line in layout.titles or HEADER.search(line))
+
+
+def _cut_at_a_sentence_end(source: Source, block: Block) -> tuple[Block, Block]:
+    """A large file with no blank lines is longer than a Doc may be. With nowhere to cut, it is refused."""
+    lines, tokens, tags = block.lines, block.tokens, block.tags
+    ends = (n + 1 for n in range(MAX_CHARACTERS // 2)[::-1] if tokens[n] in "。！？" and not tags[n].label)
+    if not (cut := next(ends, 0)):
+        check_length(source.place(block.lines[0]), len(block.tokens))
+    source.note(source.place(block.lines[cut]), "Repaired: a record too long for spaCy cut after a sentence")
+    return Block(lines[:cut], tokens[:cut], tags[:cut]), Block(lines[cut:], tokens[cut:], tags[cut:])

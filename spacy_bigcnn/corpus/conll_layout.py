@@ -3,14 +3,14 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from .source import HAN, NoAnnotation, Source, excerpt
-from .tag_spelling import ENTITY_TAGS, NO_ENTITIES, NUMBERS, Tag, likeness_to_tags, tag_parser
+from .tag_spelling import BARE_LABELS, ENTITY_TAGS, NO_ENTITIES, NUMBERS, Tag, likeness_to_tags, tag_parser
 
-HEADER = re.compile(r"(?i)\b(tags?|labels?|ner|ner_tags?|bio|标签|标注)\b")
+HEADER = re.compile(r"(?i)\b(tags?|labels?|ner|ner_tags?|bio|标签|标注|类别)\b")
 _CLAUSE_MARK = re.compile("[，。！？；]")
 _GAP = re.compile(r"[ \t]+")
 _QUOTED = ('""""', '","', '";"')
@@ -48,13 +48,14 @@ class Layout:
     sentence_column: int | None
     parse_tag: Callable[[str], Tag | None]
     has_rival_tags: bool
+    titles: Collection[str]
     _parsed: dict[str, tuple[str, Tag, str] | None] = field(default_factory=dict)
 
     def parse(self, line: str) -> tuple[str, Tag, str] | None:
         """A row's token, its tag and any name of its sentence, or None if the line is no row."""
         # Two million rows of characters are only some ten thousand different lines.
         if line not in self._parsed:
-            self._parsed[line] = self._parse(line) if line.strip() else None
+            self._parsed[line] = self._parse(line) if line.strip() and line not in self.titles else None
         return self._parsed[line]
 
     def _parse(self, line: str) -> tuple[str, Tag, str] | None:
@@ -110,7 +111,11 @@ def _layout(source: Source, delimiter: str, rows: list[list[str]]) -> Layout | N
     _refuse_whole_sentences(source, columns[token_column], likeness)
     parse = tag_parser(source, columns[tag_column])
     has_rival = rival_likeness == likeness != NO_ENTITIES and columns[rival] != columns[tag_column]
-    return Layout(delimiter, width, token_column, tag_column, sentence, parse, has_rival)
+    # Any word could be a bare label, so a title is told by having no word that the rows use as one.
+    known = {cell for cell, count in Counter(columns[tag_column]).items() if count > 1} | {"O"}
+    opening = takewhile(lambda line: not HAN.search(line), source.head[:5] if likeness == BARE_LABELS else ())
+    titles = {line for line in opening if known.isdisjoint(re.split("[\\s,;/]", line))}
+    return Layout(delimiter, width, token_column, tag_column, sentence, parse, has_rival, titles)
 
 
 def _names_sentences(cells: Sequence[str]) -> bool:

@@ -89,7 +89,7 @@ def _row(place: Place, record: Any) -> Row:
 
 def _lifted(record: Fields) -> Fields:
     """An inner object that holds the text gives its fields to the record, as `data.text`."""
-    fields = {}
+    fields: Fields = {}
     for name, value in record.items():
         if isinstance(value, dict) and any(
             isinstance(item, str) and TEXT_NAME.fullmatch(str(key)) for key, item in value.items()

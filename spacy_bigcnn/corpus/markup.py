@@ -17,7 +17,7 @@ _STYLES = {
 }
 _ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*["']?([^"'\s]*)""")
 _LABEL_ATTRIBUTES = ("type", "label", "category", "class", "tag")
-_STRUCTURE = {"doc", "text", "s", "p", "sent", "sentence", "body", "html", "div", "title", "root"}
+_STRUCTURE = {"doc", "text", "s", "p", "sent", "sentence", "body", "html", "div", "root"}
 _ESCAPE = re.compile(r"&(amp|lt|gt|quot|apos|#x?[0-9a-fA-F]{1,7});")
 _PROLOGUE = re.compile(r"<[?!][^<>]*>")
 
@@ -52,8 +52,9 @@ def read(source: Source) -> Iterator[Record]:
     structure = closed - entities - {"ENAMEX"} if style == _XML else set()
     source.understood(f"entities marked as {style}" + "".join(f", not <{n}>" for n in sorted(structure)))
     for number, line in source.lines():
-        line = _PROLOGUE.sub("", line) if style == _XML else line
-        pieces, length, position, spans, opened = [], 0, 0, [], []
+        line = (_PROLOGUE.sub("", line) if style == _XML else line).rstrip(" \t")
+        pieces, length, position, spans = [], 0, 0, []
+        opened: list[tuple[int, re.Match[str]]] = []
         for mark in marks.finditer(line):
             name = mark.groupdict().get("label") or mark.groupdict().get("last")
             is_stray = not mark["open"] and not opened and style != _XML

@@ -13,7 +13,7 @@ from .tokens import Block, to_records
 _SAMPLE = 300
 
 
-def tag_merits(rows: list[Row]) -> dict[str, tuple[int, ...]]:
+def tag_merits(rows: list[Row]) -> dict[str, tuple[int, bool, bool]]:
     """How much each field that may hold tags looks the part."""
     sample, merits = [_with_columns(fields) for _, fields in rows[:_SAMPLE]], {}
     for name in dict.fromkeys(name for fields in sample for name in fields):
@@ -80,8 +80,8 @@ def parallel_rows(source: Source) -> list[Row]:
     texts = source.beside(source.path.with_name(name)).text.rstrip("\n").split("\n")
     if len(texts) != len(tags):
         raise source.place().error(f"it has {len(tags):,} lines, and {name} has {len(texts):,}")
-    pairs = zip(texts, tags)
-    return [(source.place(n), {name: a, source.path.name: b}) for n, (a, b) in enumerate(pairs, 1) if a or b]
+    numbered = enumerate(zip(texts, tags), 1)
+    return [(source.place(n), {name: a, source.path.name: b}) for n, (a, b) in numbered if a or b]
 
 
 def _with_columns(fields: Fields) -> Fields:

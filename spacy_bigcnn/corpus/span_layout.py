@@ -48,7 +48,8 @@ def entries_of(fields: Fields, name: str) -> list[Fields]:
 def find_layout(source: Source, rows: Sequence[Row], name: str) -> Layout | None:
     """None if the field `name` holds no labelled spans."""
     sample = list(islice(((row, cells) for _, row in rows for cells in entries_of(row, name)), 300))
-    text = _find_text(source, sample or [(row, {}) for _, row in rows[:300]], name)
+    unmarked: Sample = [(row, {}) for _, row in rows[:300]]
+    text = _find_text(source, sample or unmarked, name)
     if not text or not sample:
         return Layout(text, name) if text and SPANS_NAME.search(name) else None
     sample = [(row[text], cells) for row, cells in sample if _is_text(row.get(text))]

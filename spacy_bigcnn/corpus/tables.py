@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +14,7 @@ from .source import BOM, Source, excerpt
 from .span_entries import has_offsets
 from .tag_spelling import likeness_to_tags, split_tags
 
+_NAME = re.compile(r"[\w .:#()（）/-]{0,40}")
 _BARS = re.compile(r"\|\|\|\s*\d+\s+\d+\s")
 # A spreadsheet quotes cells between tabs. Scripts do not, and their quotation marks belong to the text.
 _QUOTED = re.compile(r'\t"[\[{]|"\t"|(^|\t)"[^\t"]*""', re.MULTILINE)
@@ -33,10 +35,11 @@ def table_rows(source: Source) -> list[Row]:
             "delimiter": delimiter,
             "quoting": csv.QUOTE_NONE if is_raw else csv.QUOTE_MINIMAL,
         }
+        dialect["skipinitialspace"] = bool(re.fullmatch(rf"\w+({delimiter} \w+)+", source.head[0]))
         head = [row for row in csv.reader(source.head[:500], **dialect) if sum(map(bool, row)) > 1]
         rectangular = [row for row in head if len(row) == len(head[0])]
         marked = [row for row in rectangular if any(_is_annotation(cell, 2) for cell in row)]
-        names = [name for row in head[:1] for name in row if len(row) > 3 and len(name) < 16]
+        names = [name for row in head[:1] for name in row if len(row) > 3 and _NAME.fullmatch(name)]
         if (len(marked) > len(head) / 20 and len(rectangular) > len(head) / 2) or has_offsets(names):
             return _rows(source, head[0], dialect)
     return []
@@ -50,12 +53,12 @@ def _is_annotation(cell: str, fewest_tags: int) -> bool:
 
 
 def _rows(source: Source, first: list[str], dialect: dict[str, Any]) -> list[Row]:
-    has_header = not any(_is_annotation(cell, 1) for cell in first)
+    has_header = all(_NAME.fullmatch(cell) and not _is_annotation(cell, 1) for cell in first)
     names = [name.strip() if has_header else f"column {n}" for n, name in enumerate(first, 1)]
     # Offsets count the line breaks inside a cell as they are, so those are not converted.
     reader = csv.reader(io.StringIO(source.raw_text.removeprefix(BOM), newline=""), **dialect)
     rows: list[Row] = []
-    for cells in filter(any, reader):
+    for cells in filter(lambda cells: "".join(cells).strip(), reader):
         place = source.place(reader.line_num)
         if not rows and sum(map(bool, cells)) == 1:
             source.note(place, "Left out: header rows", excerpt(max(cells)))
@@ -63,8 +66,13 @@ def _rows(source: Source, first: list[str], dialect: dict[str, Any]) -> list[Row
             raise place.error(
                 f"the row has {len(cells)} cells and the first has {len(names)}; quote its text"
             )
-        elif cells != first or not has_header:
+        elif [cell.strip() for cell in cells] != names:
             rows.append((place, {name: _value(cell) for name, cell in zip(names, cells) if cell}))
+    lists = Counter(name for _, row in rows for name in row if not isinstance(row[name], str))
+    for name in [name for name in lists if 2 * lists[name] >= sum(name in row for _, row in rows)]:
+        for place, row in rows:
+            if isinstance(row.get(name), str):
+                raise place.error(f"{name!r} should be a list in JSON, not {excerpt(row[name])}")
     return rows
 
 

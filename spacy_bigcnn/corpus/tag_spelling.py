@@ -11,8 +11,9 @@ from .source import Source
 
 NUMBERS, NO_ENTITIES, BARE_LABELS, ENTITY_TAGS = range(1, 5)
 _ROLES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE, "W": SINGLE}
-_ROLE_FIRST = re.compile(rf"(?P<role>[{''.join(_ROLES)}])[-_](?P<label>.+)", re.IGNORECASE)
-_ROLE_LAST = re.compile(rf"(?P<label>.+)[-_](?P<role>[{''.join(_ROLES)}])", re.IGNORECASE)
+_LABEL = r'(?P<label>[^\x00-\x1f"<>*]+)'
+_ROLE_FIRST = re.compile(rf"(?P<role>[{''.join(_ROLES)}])[-_]{_LABEL}", re.IGNORECASE)
+_ROLE_LAST = re.compile(rf"{_LABEL}[-_](?P<role>[{''.join(_ROLES)}])", re.IGNORECASE)
 _BARE_LABEL = re.compile(r"[A-Za-z]|[^\W\d][\w.-]+")
 
 

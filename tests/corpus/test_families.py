@@ -106,6 +106,8 @@ TRIPLES = [[0, 3, "PER"], [4, 6, "LOC"]]
         "word,tag\n" + rows("{},{}") + ",\n",
         "字;类别\n" + rows('"{}";"{}"'),
         rows("{}, {}"),
+        "Weekly report\n" + rows("{} {}", ["PER", "PER", "PER", "O", "LOC", "LOC"]),
+        f'text, label\n{TEXT}, "{TRIPLES}"\n  \n',
         rows("{}/{}"),
         rows("{}\t{}", ["PER", "PER", "PER", "O", "LOC", "LOC"]),
         "char label\n" + rows("{} {}", ["PER", "PER", "PER", "O", "LOC", "LOC"]),
@@ -237,6 +239,8 @@ def test_markup_nests_and_leaves_other_brackets_alone(read):
         ([{"tokens": WORDS, "tags": TAGS}], "line 1: 6 tags do not match"),
         ("这家店很好吃，下次再来\t1\n等了很久，再也不来了\t0\n", "gives each a class"),
         ("杭州/ns 在/p 下雨/v 。/w 好/a 的/u\n苏州 。/w\n", "line 2: '苏州' is not a word and its tag"),
+        (f'text,label\n{TEXT},"{TRIPLES}"\n{TEXT},"[[0, 3"\n', "line 3: 'label' should be a list"),
+        ("word,tag\n林,B PER\n" + rows("{},{}"), "line 2: '林,B PER' should be 2 columns"),
         ([{"text": TEXT, "spans": [[0, 3]]}], "spans with a label"),
     ],
 )
