@@ -65,6 +65,10 @@ commands:
       - "python scripts/prepare.py sample --output corpus/sample --source '${vars.source}'"
       - "python scripts/prepare.py wikipedia --output corpus/wikipedia --source '${vars.source}'"
 
+  - name: open-corpus
+    help: "Join the open corpus's labels to their sentences, and write DocBins"
+    script: ["python -m scripts.open_corpus build --source '${vars.source}'"]
+
   - name: train-variants
     help: "Train datasets × variants × seeds; see benchmarks/reproduce.py --help for the options"
     script: ["python benchmarks/reproduce.py --gpu-id ${vars.gpu_id} ${vars.options}"]

@@ -12,6 +12,7 @@ from .decoding.constraints import Constraints, build_mask
 from .decoding.decode import Prediction, decode
 from .decoding.dictionary import Dictionary
 from .decoding.nesting import InnerLevel
+from .decoding.patterns import add_patterns
 from .decoding.sections import predict_in_sections, section_length
 from .errors import require_training_extra
 from .model import Model
@@ -73,6 +74,7 @@ class Predictor:
         constraints: Mapping[int, Constraints] | None = None,
         *,
         dictionary: Dictionary | None = None,
+        patterns: bool = False,
         threshold: float = 0,
         candidates_above: float | None = None,
     ) -> list[Prediction]:
@@ -80,6 +82,7 @@ class Predictor:
 
         :param constraints: By index in `texts`. Their entities come back among the predicted ones.
         :param dictionary: Terms that are always, preferably or never entities.
+        :param patterns: Also find PHONE, EMAIL, URL and ID_NUMBER, by their form.
         :param threshold: Entities that score less are dropped.
         :param candidates_above: Also list every span with more than this probability.
         """
@@ -93,7 +96,7 @@ class Predictor:
                 lattice,
                 self.model.labels,
                 inner=inner,
-                matches=matches,
+                matches=add_patterns(folded, matches) if patterns else matches,
                 threshold=threshold,
                 candidates_above=candidates_above,
             )
@@ -127,7 +130,7 @@ class Predictor:
         emissions, levels = self.emissions(texts), []
         if self._inner:
             emissions, *inner = map(np.ascontiguousarray, np.hsplit(emissions, 1 + len(self._inner)))
-            # Preset entities constrain only the outermost level, but token edges constrain every level.
+            # Earlier pipes' entities constrain only the outermost level, but token edges constrain all.
             allowed = build_mask(
                 texts, self.model.labels, {n: each._replace(entities=()) for n, each in constraints.items()}
             )

@@ -14,6 +14,9 @@ OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = 1, 2, 3, 4
 TAGS_PER_LABEL = 4
 
+SPANS_KEY = "sc"
+"""Where entities of every level go in `doc.spans`: the key that spaCy's span categoriser uses."""
+
 
 class Entity(NamedTuple):
     """A labelled stretch of text, in code points, end exclusive."""

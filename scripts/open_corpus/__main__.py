@@ -11,20 +11,21 @@ from spacy_bigcnn.errors import InputError
 
 from ..prepare import unquoted
 from . import labelling, sampling, teacher
-from .labels import HELD_OUT, TRAINING_PARTS, read_taught, write_labels
+from .labels import HELD_OUT, TAUGHT, TRAINING_PARTS, read_taught, write_labels
 from .sources import SOURCES, key, read_documents, sentences
 from .text import OpenText
 
 
 def build(text: OpenText, options: argparse.Namespace) -> None:
-    """Write the labelled corpus, and the teacher's soft labels, with their text."""
+    """Write the labelled corpus, and the teacher's soft labels if `teach` has run, with their text."""
     for split, parts in {"train": TRAINING_PARTS, "dev": ["dev"], "test": ["test"]}.items():
         records = text.records(*parts)
         write_docbin(records, options.corpus / f"{split}.spacy")
         print(f"{split}: {len(records):,} texts, {sum(len(record.text) for record in records):,} characters")
-    taught = list(read_taught(text.by_key))
-    srsly.write_jsonl(options.corpus / "taught.jsonl", taught)
-    print(f"taught: {len(taught):,} sentences, {sum(len(row['text']) for row in taught):,} characters")
+    if TAUGHT.exists():
+        taught = list(read_taught(text.by_key))
+        srsly.write_jsonl(options.corpus / "taught.jsonl", taught)
+        print(f"taught: {len(taught):,} sentences, {sum(len(row['text']) for row in taught):,} characters")
 
 
 def draw(text: OpenText, options: argparse.Namespace) -> None:

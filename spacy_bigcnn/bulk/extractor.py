@@ -50,13 +50,14 @@ def _predict_with_candidates(recognizer: "Recognizer", texts: Sequence[str]) -> 
         yield from recognizer.predictor.predict(
             batch,
             dictionary=recognizer.dictionary,
+            patterns=recognizer.patterns,
             threshold=recognizer.threshold,
             candidates_above=MIN_CANDIDATE_PROBABILITY,
         )
 
 
 def _from_doc(doc: "Doc", nested: bool) -> Iterator[Scored]:
-    from ..chardoc import SPANS_KEY
+    from ..tags import SPANS_KEY
 
     spans = {
         (s.start_char, s.end_char, s.label_): s

@@ -56,7 +56,7 @@ class Corpus:
         if flat < total:
             lines.append(
                 f"Nested or overlapping entities: {total - flat:,}. The longest go to doc.ents and all to "
-                f"doc.spans; the recall ceiling is {1000 * flat // total / 1000:.1%}."
+                "doc.spans. Training learns every level, but not entities that cross."
             )
         partial = Counter(record.annotated for record in self.records if record.annotated is not None)
         for labels, count in partial.items():

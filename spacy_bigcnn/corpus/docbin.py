@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..files import replacing
-from ..tags import Entity, outermost
+from ..tags import SPANS_KEY, Entity, outermost
 from .progress import progress
 from .record import Place, Record
 from .source import UNLABELLED, Source, Span
@@ -14,9 +14,6 @@ from .source import UNLABELLED, Source, Span
 if TYPE_CHECKING:
     from spacy.tokens import Doc
     from spacy.tokens import Span as DocSpan
-
-SPANS_KEY = "sc"
-"""Where nested entities go in `doc.spans`: the key that spaCy's span categoriser reads."""
 
 
 def fits(source: Source) -> bool:

@@ -62,7 +62,7 @@ def without_untouched(records: Sequence[Record], notes: list[Note]) -> list[Reco
 
 
 def _is_empty_task(record: Record) -> bool:
-    return record.task is not None and not record.entities and not record.unknown
+    return record.task is not None and not (record.entities or record.unknown or record.is_preannotated)
 
 
 def _is_untouched(length: int, n_empty: int, total: int, *, is_last: bool) -> bool:

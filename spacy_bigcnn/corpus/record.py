@@ -52,6 +52,8 @@ class Record:
     """Stretches that nobody annotated."""
     task: str | None = field(default=None, compare=False)
     """The text's id in a doccano project."""
+    is_preannotated: bool = field(default=False, compare=False)
+    """Whether it went to doccano with a model's labels, so that having none does not mean it was skipped."""
 
 
 def stretches_outside(

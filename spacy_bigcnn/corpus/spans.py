@@ -73,8 +73,10 @@ def read(source: Source, rows: list[Row]) -> Iterator[Record]:
     records = {}
     for layout, numbers in by_layout.items():
         for number, record in _records(source, layout, {number: rows[number] for number in numbers}):
-            has_task = source.format == "doccano" and "id" in rows[number][1]
-            records[number] = replace(record, task=str(rows[number][1]["id"])) if has_task else record
+            fields = rows[number][1]
+            if source.format == "doccano" and "id" in fields:
+                record = replace(record, task=str(fields["id"]), is_preannotated="offset_unit" in fields)
+            records[number] = record
     return (records[number] for number in sorted(records))
 
 
@@ -123,7 +125,13 @@ def _records(source: Source, layout: Layout, rows: dict[int, Row]) -> Iterator[t
         is_inclusive = layout.shift != (0, 0)
     records = [_in_characters(source, record) for record in records]
     if layout.start:
-        records = settle_offsets(source, records, are_ends_known=is_inclusive or layout.shift is not None)
+        # Our pre-annotation states its unit, and doccano copies that field to its export.
+        in_utf_16 = all(fields.get("offset_unit") == Assumption.UTF_16 for _, fields in rows.values())
+        records = settle_offsets(
+            replace(source, assumptions=source.assumptions | {Assumption.UTF_16}) if in_utf_16 else source,
+            records,
+            are_ends_known=is_inclusive or layout.shift is not None,
+        )
     elif layout.label:
         records = [locate_mentions(source, record) for record in records]
     parts = ", ".join(f"{part} in {name!r}" for part, name in zip(layout._fields[:6], layout) if name)

@@ -9,7 +9,7 @@ from ..crf.lattice import Lattice, Posterior
 from ..tags import OUTSIDE, TAGS_PER_LABEL
 from ..text.texts import ranges
 from .constraints import force_spans, label_index
-from .dictionary import Entry
+from .dictionary import Entry, Matches, furthest_ends
 from .nesting import InnerLevel, decode_inner
 
 MIN_PREFERRED_PROBABILITY = 0.1
@@ -53,7 +53,7 @@ def decode(
     labels: Sequence[str],
     *,
     inner: Sequence[InnerLevel] = (),
-    matches: tuple[np.ndarray, list[Entry]] | None = None,
+    matches: Matches | None = None,
     threshold: float = 0,
     candidates_above: float | None = None,
 ) -> list[Prediction]:
@@ -152,10 +152,7 @@ def _entity_probability(lattice: Lattice, spans: np.ndarray) -> np.ndarray:
 
 def _blocked_reach(n_chars: int, spans: np.ndarray, entries: list[Entry]) -> np.ndarray:
     """For each character, the furthest end of a blocked term that starts there or earlier."""
-    blocked = spans[np.array([entry.mode == "block" for entry in entries], bool)]
-    reach = np.zeros(n_chars, np.int64)
-    np.maximum.at(reach, blocked[:, 0], blocked[:, 1])
-    return np.maximum.accumulate(reach)
+    return furthest_ends(n_chars, spans[np.array([entry.mode == "block" for entry in entries], bool)])
 
 
 def _is_blocked(spans: np.ndarray, reach: np.ndarray, lattice: Lattice) -> np.ndarray:

@@ -26,6 +26,17 @@ class Entry(NamedTuple):
     mode: Mode
 
 
+type Matches = tuple[np.ndarray, list[Entry]]
+"""Rows (start, end) in a batch of texts, in order of precedence, and the entry of each."""
+
+
+def furthest_ends(n_chars: int, spans: np.ndarray) -> np.ndarray:
+    """For each of `n_chars` characters, the furthest end of the `spans` that start there or earlier."""
+    ends = np.zeros(n_chars, np.int64)
+    np.maximum.at(ends, spans[:, 0], spans[:, 1])
+    return np.maximum.accumulate(ends)
+
+
 class Owner(Protocol):
     """The model that a dictionary belongs to. Its labels and folding may change, so they are not copied."""
 
@@ -100,7 +111,7 @@ class Dictionary:
         for table in (self._any_case, self._exact_case):
             table.rename_labels(renames)
 
-    def matches(self, texts: Texts) -> tuple[np.ndarray, list[Entry]]:
+    def matches(self, texts: Texts) -> Matches:
         """Rows (start, end) in the folded `texts`, longest first and then leftmost, and their entries."""
         spans, entries = self._any_case.matches(texts, texts, self._model.folding)
         if self._exact_case.entries:
@@ -185,9 +196,7 @@ class _Table:
             renamed = {e: e._replace(label=renames.get(e.label, e.label)) for e in set(self.entries.values())}
             self.entries = {term: renamed[entry] for term, entry in self.entries.items()}
 
-    def matches(
-        self, texts: Texts, lowercase: Texts, fold: Callable[[Sequence[str]], Texts]
-    ) -> tuple[np.ndarray, list[Entry]]:
+    def matches(self, texts: Texts, lowercase: Texts, fold: Callable[[Sequence[str]], Texts]) -> Matches:
         """Rows (start, end) of the terms in `texts`, and their entries.
 
         :param lowercase: The same texts fully folded, in which the edges of words are found.

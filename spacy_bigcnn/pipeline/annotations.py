@@ -21,8 +21,7 @@ from spacy.attrs import (
 )
 from spacy.tokens import Doc, Span
 
-from ..chardoc import SPANS_KEY
-from ..tags import Entity
+from ..tags import SPANS_KEY, Entity
 from .examples import entities_of
 
 if TYPE_CHECKING:

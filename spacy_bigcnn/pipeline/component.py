@@ -36,6 +36,7 @@ CANDIDATES = "candidates"
         "model": {"@architectures": "spacy-bigcnn.FastTagger.v1"},
         "threshold": 0.0,
         "candidates_above": None,
+        "patterns": False,
         "scorer": {"@scorers": "spacy-bigcnn.Scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
@@ -46,6 +47,7 @@ def make_recognizer(
     model: Model,
     threshold: float,
     candidates_above: float | None,
+    patterns: bool,
     scorer: Callable | None,
 ) -> "Recognizer":
     """The factory behind `nlp.add_pipe("bigcnn_ner")`. `Recognizer` describes the settings."""
@@ -55,6 +57,7 @@ def make_recognizer(
         name,
         threshold=threshold,
         candidates_above=candidates_above,
+        patterns=patterns,
         scorer=scorer,
     )
 
@@ -84,6 +87,7 @@ class Recognizer(TrainablePipe):
     :param threshold: Entities with a lower probability are dropped, unless they are dictionary terms.
     :param candidates_above: If given, every outermost span with more than this probability goes in
         `doc.spans["candidates"]`. At least 0.001 and below 1.
+    :param patterns: Also find PHONE, EMAIL, URL and ID_NUMBER, by their form and check digit.
     :param scorer: Computes the scores of `nlp.evaluate` from examples.
     """
 
@@ -95,6 +99,7 @@ class Recognizer(TrainablePipe):
         *,
         threshold: float = 0.0,
         candidates_above: float | None = None,
+        patterns: bool = False,
         scorer: Callable | None = score_examples,
     ) -> None:
         super().__init__(vocab, model, name)
@@ -102,6 +107,7 @@ class Recognizer(TrainablePipe):
             raise InputError("threshold and candidates_above must be numbers.")
         self.threshold = threshold
         self.candidates_above = candidates_above
+        self.patterns = patterns
         self.scorer = scorer
         annotations.register_score()
 
@@ -186,7 +192,9 @@ class Recognizer(TrainablePipe):
         predictor = self.predictor
 
         def tag(batch: list[str]) -> list[list["ScoredEntity"]]:
-            predictions = predictor.predict(batch, dictionary=self.dictionary, threshold=self.threshold)
+            predictions = predictor.predict(
+                batch, dictionary=self.dictionary, patterns=self.patterns, threshold=self.threshold
+            )
             return [prediction.all_entities() for prediction in predictions]
 
         batches = batches_by_size(texts, self.shim.batch_characters)
@@ -215,6 +223,7 @@ class Recognizer(TrainablePipe):
             texts,
             constraints,
             dictionary=self.dictionary,
+            patterns=self.patterns,
             threshold=self.threshold,
             candidates_above=self.candidates_above,
         )

@@ -7,10 +7,10 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..chardoc import ANNOTATED_LABELS, SPANS_KEY, make_doc, mark_unknown, unknown_stretches
+from ..chardoc import ANNOTATED_LABELS, make_doc, mark_unknown, unknown_stretches
 from ..evaluation.scores import Pair, score_entities
 from ..samples import Sample
-from ..tags import Entity
+from ..tags import SPANS_KEY, Entity
 
 TEACHER_SPANS = "spacy_bigcnn.teacher_spans"
 """Key in `Doc.user_data`: rows (start, end, label, probability) to be learned in place of `doc.ents`."""

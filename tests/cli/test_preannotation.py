@@ -143,12 +143,15 @@ def test_an_export_trains_though_the_input_had_older_annotation(tag, tool):
     assert set(spacy.load("trained/model-best").get_pipe("ner").labels) == {"PER", "LOC"}
 
 
-@pytest.mark.xfail(
-    reason="The doccano reader does not use `offset_unit` yet.", raises=InputError, strict=True
-)
 def test_the_offset_unit_settles_a_doccano_export_that_fits_in_any_unit(tag):
     examples = parse(tag(["😀林晓舟今天没有来"], *DOCCANO))
     assert mentions(write_doccano_export(examples)) == [[("林晓舟", "PER")]]
+
+
+def test_preannotated_texts_without_entities_are_kept_though_they_come_last(tag):
+    examples = parse(tag(["林晓舟今天没有来"] * 10, *DOCCANO))
+    examples += [{**examples[0], "text": f"第{n}天没有人来", "label": []} for n in range(10)]
+    assert len(mentions(write_doccano_export(examples))) == 20
 
 
 @pytest.mark.parametrize(

@@ -59,12 +59,11 @@ def test_whitespace_is_trimmed_and_counted(write):
         assert counted in corpus.summary()
 
 
-def test_nesting_is_counted_with_the_recall_ceiling(write):
+def test_nesting_is_counted(write):
     summary = read_corpus(
         write([{"text": "杭州青岚医院", "label": [[0, 6, "ORG"], [0, 2, "LOC"]]}])
     ).summary()
     assert "overlapping entities: 1." in summary
-    assert "recall ceiling is 50.0%" in summary
 
 
 def test_outermost_prefers_the_longest_then_the_earliest():
