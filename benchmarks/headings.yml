@@ -14,9 +14,7 @@ quality/int8:
     resume/mcl: Resume, `mcl`
 quality/documents: {corner: Sentences in a document, value: Test F1, keys: {"4365": "All 4,365"}}
 quality/traditional: {corner: Script of the test text, value: Test F1, keys: {test: Simplified, test-traditional: Traditional}}
-quality/new_labels:
-  corner: Model
-  keys: {eight: Test F1 on the eight old labels, two: On the two new ones, before: Before adding them, after: After}
+adding_labels/test: {corner: Pipeline}
 quality/calibration:
   corner: Corpus and scores
   keys:

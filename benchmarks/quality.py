@@ -1,12 +1,9 @@
 """Accuracy beyond the plain test score: the ready pipeline and its peers, long documents, calibration,
-traditional script, adding labels, and int8."""
+traditional script, and int8."""
 
 import argparse
-import io
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import spacy
@@ -14,15 +11,12 @@ from machine import save, section_parser
 from spacy.language import Language
 
 import spacy_bigcnn
-from spacy_bigcnn.corpus import Record, outermost, read_corpus, write_docbin
+from spacy_bigcnn.corpus import Record, outermost, read_corpus
 from spacy_bigcnn.decoding.calibration import calibration_error
 from spacy_bigcnn.evaluation.scores import score_entities
 from spacy_bigcnn.pipeline.examples import entities_of
 from spacy_bigcnn.tags import Entity
-from spacy_bigcnn.training import loop
-from spacy_bigcnn.training.presets import make_config
 
-HELD_BACK = frozenset({"game", "scene"})
 TO_OURS = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC", "PER": "PER", "LOC": "LOC", "ORG": "ORG"}
 FROM_CLUENER = {"name": "PER"} | dict.fromkeys(["address", "scene"], "LOC")
 FROM_CLUENER |= dict.fromkeys(["company", "government", "organization"], "ORG")
@@ -135,29 +129,6 @@ class Checks:
         splits = {split: self.records("uner", split) for split in ("test", "test-traditional")}
         return {split: f1(records, tag(nlp, records)) for split, records in splits.items()}
 
-    def new_labels(self) -> dict:
-        """Train on eight of CLUENER's labels; go on with a file in which only the other two are marked."""
-        with TemporaryDirectory() as folder:
-            source = None
-            test, figures = self.records("cluener"), {}
-            old = {entity.label for record in test for entity in record.entities} - HELD_BACK
-            for stage, reading in (("before", {"drop": HELD_BACK}), ("after", {"only": HELD_BACK})):
-                paths = {f"paths.{split}": f"{folder}/{stage}/{split}.spacy" for split in ("train", "dev")}
-                for split, path in zip(("train", "dev"), paths.values()):
-                    write_docbin(
-                        read_corpus(self.options.corpus / f"cluener/{split}.spacy", **reading).records, path
-                    )
-                loop.train(
-                    make_config("fast", paths, source=source), Path(folder, stage), stdout=io.StringIO()
-                )
-                source = f"{folder}/{stage}/{loop.BEST}"
-                found = tag(spacy.load(source), test)
-                groups = {"eight": old, "two": HELD_BACK}
-                figures[stage] = {
-                    name: f1(test, found, dict(zip(group, group))) for name, group in groups.items()
-                }
-        return figures
-
     def int8(self) -> dict:
         """On dev, so that it may decide the default."""
         figures = {}
@@ -173,7 +144,7 @@ class Checks:
         return figures
 
 
-SECTIONS = ["ready", "documents", "calibration", "traditional", "new_labels", "int8"]
+SECTIONS = ["ready", "documents", "calibration", "traditional", "int8"]
 
 if __name__ == "__main__":
     parser = section_parser(__doc__, SECTIONS)

@@ -1,14 +1,14 @@
 """A model as plain data: what the config says, and what training has made of it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .features.base import Feature
 from .specs import ModuleSpec
-from .tags import count_tags
+from .tags import TAGS_PER_LABEL, count_tags
 from .text.folding import Folding
 
 Weights = Mapping[str, np.ndarray]
@@ -63,6 +63,20 @@ class Architecture:
 
 
 @dataclass(frozen=True)
+class FrozenNetwork:
+    """An earlier state of a model's network, which goes on tagging the labels not trained since.
+
+    :param label_indexes: Which of the model's labels it answers for.
+    :param weights: The network's as they were. They may have tags for only the first of the labels.
+    :param temperature: What its scores were calibrated with.
+    """
+
+    label_indexes: frozenset[int]
+    weights: Weights
+    temperature: float
+
+
+@dataclass(frozen=True)
 class Model:
     """All that a saved pipeline holds, but for the user's dictionary. It never changes.
 
@@ -71,6 +85,8 @@ class Model:
     :param folding: What the text goes through before the features read it.
     :param weights: The network's, by the names of its torch parameters.
     :param temperature: What all scores are divided by, to calibrate the probabilities.
+    :param frozen: Networks that answer for some labels in place of `weights`, so that training on other
+        labels cannot damage those. They read the same features.
     """
 
     architecture: Architecture
@@ -78,12 +94,43 @@ class Model:
     folding: Folding
     weights: Weights
     temperature: float = 1.0
+    frozen: tuple[FrozenNetwork, ...] = ()
 
     @property
     def heads(self) -> list[str]:
         """The prefix of the weights' names for each level of nesting, outermost first."""
         depth = sum(name.endswith(".parent_bias") for name in self.weights)
         return ["", *(f"inner.{n}." for n in range(depth))]
+
+    def frozen_models(self) -> list["Model"]:
+        """Each of the `frozen` networks as a model of its own, with the labels that it has tags for."""
+        return [
+            replace(
+                self,
+                labels=self.labels[: len(network.weights["output.bias"]) // TAGS_PER_LABEL],
+                weights=network.weights,
+                temperature=network.temperature,
+                frozen=(),
+            )
+            for network in self.frozen
+        ]
+
+    def freeze(self, label_indexes: Set[int]) -> tuple[FrozenNetwork, ...]:
+        """The networks that answer for the labels at `label_indexes` now, each with its share of those."""
+        # Labels that were added but never trained have no output weights yet. Their tags are cut off, since
+        # they would take a little probability from the others.
+        n_tags = len(np.trim_zeros(self.weights["output.weight"].any(axis=1), "b"))
+        weights = {
+            name: weight[
+                tuple(slice(n_tags if axis in tag_axes(name) else None) for axis in range(weight.ndim))
+            ]
+            for name, weight in self.weights.items()
+        }
+        trained = frozenset(range(n_tags // TAGS_PER_LABEL))
+        latest = (trained & label_indexes).difference(*(network.label_indexes for network in self.frozen))
+        networks = [replace(each, label_indexes=each.label_indexes & label_indexes) for each in self.frozen]
+        networks.append(FrozenNetwork(latest, weights, self.temperature))
+        return tuple(network for network in networks if network.label_indexes)
 
     def with_labels(self, new: Iterable[str]) -> "Model":
         """A copy with the `new` labels added, which it does not predict until it is trained."""

@@ -11,6 +11,7 @@ from .decoding.calibration import fit_temperature
 from .decoding.constraints import Constraints, build_mask
 from .decoding.decode import Prediction, decode
 from .decoding.dictionary import Dictionary
+from .decoding.merging import merge
 from .decoding.nesting import InnerLevel
 from .decoding.patterns import add_patterns
 from .decoding.sections import predict_in_sections, section_length
@@ -58,6 +59,10 @@ class Predictor:
         self._transitions, *inner = (self._load_transitions(head) for head in model.heads)
         biases = (model.weights[f"{head}parent_bias"].astype(np.float32) for head in model.heads[1:])
         self._inner = [(bias / model.temperature, transitions) for bias, transitions in zip(biases, inner)]
+        self._frozen = [
+            (Predictor(earlier, device), {model.labels[n] for n in network.label_indexes})
+            for earlier, network in zip(model.frozen_models(), model.frozen)
+        ]
 
     def _load_transitions(self, head: str) -> Transitions:
         scores = (self.model.weights[f"{head}crf.{name}transitions"] for name in ("start_", "", "end_"))
@@ -90,16 +95,27 @@ class Predictor:
 
         def predict_batch(texts: Sequence[str], constraints: Mapping[int, Constraints]) -> list[Prediction]:
             folded = self.model.folding(texts)
-            lattice, inner = self._lattices(folded, constraints)
             matches = dictionary.matches(folded) if dictionary else None
-            return decode(
-                lattice,
-                self.model.labels,
-                inner=inner,
-                matches=add_patterns(folded, matches) if patterns else matches,
-                threshold=threshold,
-                candidates_above=candidates_above,
-            )
+            matches = add_patterns(folded, matches) if patterns else matches
+
+            def decode_with(predictor: Predictor) -> list[Prediction]:
+                lattice, inner = predictor._lattices(folded, constraints)
+                return decode(
+                    lattice,
+                    predictor.model.labels,
+                    inner=inner,
+                    matches=matches,
+                    threshold=threshold,
+                    candidates_above=candidates_above,
+                )
+
+            if not self._frozen:
+                return decode_with(self)
+            frozen = [(decode_with(predictor), labels) for predictor, labels in self._frozen]
+            return [
+                merge(latest, [(predictions[n], labels) for predictions, labels in frozen])
+                for n, latest in enumerate(decode_with(self))
+            ]
 
         if max(map(len, texts), default=0) <= length:
             return predict_batch(texts, constraints)

@@ -9,13 +9,14 @@ import numpy as np
 import safetensors.numpy
 
 from .errors import InputError, MismatchedWeights
-from .model import Architecture, Model
+from .model import Architecture, FrozenNetwork, Model, Weights
 from .text.folding import Folding
 
 FORMAT_VERSION = 2
 
 _MANIFEST = "tagger.json"
 _WEIGHTS, _FEATURES, _DICTIONARY = "weights.safetensors", "features.safetensors", "dictionary.json"
+_FROZEN = "frozen-{}.safetensors"
 
 
 class Saved(NamedTuple):
@@ -36,9 +37,10 @@ def dump(saved: Saved, *, half: bool = False) -> dict[str, bytes]:
     files, model = {_DICTIONARY: saved.dictionary}, saved.model
     if model:
         precision = np.float16 if half else np.float32
-        files[_WEIGHTS] = safetensors.numpy.save(
-            {n: np.ascontiguousarray(w, precision) for n, w in model.weights.items()}
-        )
+        for name, weights in _weights_by_file(model).items():
+            files[name] = safetensors.numpy.save(
+                {n: np.ascontiguousarray(w, precision) for n, w in weights.items()}
+            )
         arrays = {"folding": model.folding.changes}
         for name, feature in model.architecture.features.items():
             arrays |= {f"{name}/{key}": np.ascontiguousarray(array) for key, array in feature.state().items()}
@@ -47,9 +49,29 @@ def dump(saved: Saved, *, half: bool = False) -> dict[str, bytes]:
         "format": FORMAT_VERSION,
         "labels": saved.labels,
         "temperature": model.temperature if model else 1.0,
+        "frozen": [
+            {
+                "labels": sorted(each.label_indexes),
+                "temperature": each.temperature,
+                "weights": [*each.weights],
+            }
+            for each in (model.frozen if model else ())
+        ],
         "crc32": {name: zlib.crc32(content) for name, content in files.items()},
     }
     return {**files, _MANIFEST: json.dumps({**manifest, "own_crc32": _checksum(manifest)}, indent=2).encode()}
+
+
+def _weights_by_file(model: Model) -> dict[str, Weights]:
+    """A frozen network's file leaves out what training has not changed, such as a table of word vectors."""
+    return {_WEIGHTS: model.weights} | {
+        _FROZEN.format(n): {
+            name: weight
+            for name, weight in network.weights.items()
+            if not np.array_equal(weight, model.weights[name])
+        }
+        for n, network in enumerate(model.frozen)
+    }
 
 
 def restore(architecture: Architecture, read: Callable[[str], bytes], *, origin: str) -> Saved:
@@ -81,7 +103,13 @@ def restore(architecture: Architecture, read: Callable[[str], bytes], *, origin:
         except KeyError as error:
             raise MismatchedWeights(name) from error
     weights = safetensors.numpy.load(files.pop(_WEIGHTS))
-    model = Model(architecture, labels, Folding(arrays["folding"]), weights, manifest["temperature"])
+    frozen = []
+    for n, entry in enumerate(manifest.get("frozen", ())):
+        stored = weights | safetensors.numpy.load(files.pop(_FROZEN.format(n)))
+        own = {name: stored[name] for name in entry["weights"]}
+        frozen.append(FrozenNetwork(frozenset(entry["labels"]), own, entry["temperature"]))
+    folding = Folding(arrays["folding"])
+    model = Model(architecture, labels, folding, weights, manifest["temperature"], tuple(frozen))
     return Saved(labels, model, files[_DICTIONARY])
 
 

@@ -156,6 +156,7 @@ def toy(resources):
     overrides = {
         "fast": {},
         "accurate": {**vectors, "paths.char_vectors": None},
+        "bert": bert,
         "bigcnn": bigcnn,
         "bigcnn_bert": bigcnn | bert,
         "mcl": small,

@@ -9,7 +9,9 @@ from ..errors import InputError
 
 
 def config(
-    preset: Annotated[str, typer.Argument(help="fast, accurate, bigcnn, mcl, bigcnn_bert or mcl_bert.")],
+    preset: Annotated[
+        str, typer.Argument(help="fast, accurate, bert, bigcnn, mcl, bigcnn_bert or mcl_bert.")
+    ],
     output: Annotated[Path, typer.Argument(help="The .cfg file to write.")],
 ) -> None:
     """Write a preset out, to edit and give to `train --preset` or to `spacy train`."""

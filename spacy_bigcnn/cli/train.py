@@ -25,7 +25,7 @@ from .tag import GpuOption
 
 PresetOption = Annotated[
     str,
-    typer.Option(help="fast, accurate, bigcnn, mcl, bigcnn_bert, mcl_bert, or a config file of your own."),
+    typer.Option(help="fast, accurate, bert, bigcnn, mcl, bigcnn_bert, mcl_bert, or a config file."),
 ]
 DevOption = Annotated[
     Path | None, typer.Option(help="To choose the best model by. Default: a tenth of TRAIN.")

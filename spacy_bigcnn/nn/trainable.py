@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ..crf.lattice import Posterior
 from ..features.base import Resources
-from ..model import Architecture, Model
+from ..model import Architecture, FrozenNetwork, Model
 from ..predictor import Predictor
 from ..samples import Sample
 from ..text.folding import Folding, standard_folding
@@ -40,6 +40,9 @@ class Trainable:
         self.network = Network(architecture, len(labels)).to(device)
         self._temperature = 1.0
         self._old_predictor: Predictor | None = None
+        self._resumed: Model | None = None
+        self.trained_labels: set[int] = set()
+        """The indexes of the labels that any sample so far was annotated for."""
 
     @classmethod
     def fit(
@@ -85,15 +88,15 @@ class Trainable:
     def from_predictor(cls, predictor: Predictor) -> "Trainable":
         """Resume training from the model of `predictor`.
 
-        Where a sample is annotated for only some labels, `predictor` gives soft targets for the others, so
-        that they are not forgotten.
+        Where a sample is annotated for only some labels, `predictor` gives soft targets for the others.
+        Labels that no sample is annotated for stay with a frozen copy of the network that tags them now.
         """
         model = predictor.model
         trainable = cls(model.architecture, model.labels, model.folding, predictor.device)
         trainable.network.deepen(len(model.heads) - 1)
         trainable.network.set_weights(model.weights)
         trainable._temperature = model.temperature
-        trainable._old_predictor = predictor
+        trainable._old_predictor, trainable._resumed = predictor, model
         return trainable
 
     def to_model(self, replacements: Mapping[str, Any] | None = None) -> Model:
@@ -101,20 +104,27 @@ class Trainable:
 
         :param replacements: Values to use in place of some weights, by name, such as their running averages.
         """
-        weights = dict(self._frozen_weights)
+        weights = dict(self._fixed_weights)
         for name, parameter in self.parameters().items():
             weights[name] = _copy(
                 torch.as_tensor((replacements or {}).get(name, parameter)).view_as(parameter)
             )
-        return Model(self.architecture, self.labels, self.folding, weights, self._temperature)
+        return Model(self.architecture, self.labels, self.folding, weights, self._temperature, self._frozen())
+
+    def _frozen(self) -> tuple[FrozenNetwork, ...]:
+        if self._resumed is None:
+            return ()
+        if not self.trained_labels:
+            return self._resumed.frozen
+        return self._resumed.freeze(set(range(len(self._resumed.labels))) - self.trained_labels)
 
     @cached_property
-    def _frozen_weights(self) -> dict[str, np.ndarray]:
-        """Copied only once, since a frozen table may be large."""
+    def _fixed_weights(self) -> dict[str, np.ndarray]:
+        """Copied only once, since a table that is not trained may be large."""
         return {name: _copy(p) for name, p in self.network.named_parameters() if not p.requires_grad}
 
     def parameters(self) -> dict[str, nn.Parameter]:
-        """The weights that are not frozen, by name."""
+        """The weights that are trained, by name."""
         return {name: p for name, p in self.network.named_parameters() if p.requires_grad}
 
     def set_labels(self, labels: Sequence[str]) -> None:
@@ -126,6 +136,11 @@ class Trainable:
     def loss(self, samples: Sequence[Sample], *, drop: float = 0) -> dict[str, Tensor]:
         """The CRF's loss and each contrastive one, summed over the `samples`, at the dropout rate `drop`."""
         self.network.deepen(max(sample.depth for sample in samples))
+        self.trained_labels.update(
+            n
+            for n, label in enumerate(self.labels)
+            if any(sample.annotated is None or label in sample.annotated for sample in samples)
+        )
         texts = self.folding([sample.text for sample in samples])
         windows = Windows.plan(texts, self.architecture.window)
         windowed, rng = windows.read(texts), _numpy_generator()

@@ -66,6 +66,7 @@ class Checkpoint:
         state = {
             "progress": asdict(progress),
             "labels": ner.labels,
+            "trained_labels": ner.shim.trainable.trained_labels,
             "depth": len(ner.shim.trainable.network.inner),
             "weights": {name: parameter.data for name, parameter in ner.shim.trainable.parameters().items()},
             "optimizer": self._optimizer.state(ner.shim),
@@ -88,6 +89,7 @@ class Checkpoint:
         ner = self._recognizer
         for label in state["labels"]:
             ner.add_label(label)
+        ner.shim.trainable.trained_labels = state["trained_labels"]
         ner.shim.trainable.network.deepen(state["depth"])
         ner.shim.trainable.network.load_state_dict(state["weights"], strict=False)
         self._optimizer.load(ner.shim, state["optimizer"])

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.usefixtures("gpu")
 
 MODEL = "components.ner.model"
 # The presets, and the encoder that none of them has.
-KINDS = ["fast", "accurate", "bigcnn", "mcl", "bigcnn_bert", "mcl_bert", "grn"]
+KINDS = ["fast", "accurate", "bert", "bigcnn", "mcl", "bigcnn_bert", "mcl_bert", "grn"]
 GRN = {f"{MODEL}.encoder": {"@layers": "spacy-bigcnn.GRN.v1", "width": 8}}
 # In 8 bits, a barely trained model's near ties would fall either way.
 EXACT = {f"{MODEL}.int8": False}

@@ -34,7 +34,7 @@ def test_tokens_are_those_of_spacys_character_segmenter():
         assert [(t.text, t.whitespace_) for t in ours] == [(t.text, t.whitespace_) for t in theirs]
 
 
-@pytest.mark.parametrize("preset", ["fast", "accurate", "bigcnn", "mcl", "bigcnn_bert", "mcl_bert"])
+@pytest.mark.parametrize("preset", ["fast", "accurate", "bert", "bigcnn", "mcl", "bigcnn_bert", "mcl_bert"])
 def test_invariants_hold_for_arbitrary_unicode_and_random_weights(toy, preset):
     nlp, texts = toy.build(preset, toy.overrides[preset]), arbitrary_texts(1)
     docs = list(nlp.pipe(texts))

@@ -163,7 +163,7 @@ def test_accurates_first_layer_starts_out_computing_what_the_ready_pipeline_does
     torch.testing.assert_close(large[:, :, : small.shape[2]], small)
 
 
-@pytest.mark.parametrize("preset", ["fast", "accurate", "bigcnn", "mcl", "bigcnn_bert", "mcl_bert"])
+@pytest.mark.parametrize("preset", ["fast", "accurate", "bert", "bigcnn", "mcl", "bigcnn_bert", "mcl_bert"])
 def test_each_preset_teaches_as_it_ships_on_a_cpu_with_bfloat16(toy, preset, monkeypatch):
     nlp = toy.build(preset, toy.overrides[preset])
     monkeypatch.setattr("spacy_bigcnn.nn.basics._has_bfloat16", lambda device: True)
