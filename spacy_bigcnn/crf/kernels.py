@@ -27,6 +27,12 @@ def _opening_tag(n: int) -> int:
     return 2 * n - (n & 1)
 
 
+@helper
+def _inside_tag(tag: int) -> int:
+    """The I of the label whose B or I is `tag`. That label's E is the next tag."""
+    return tag + (tag & 1)
+
+
 @kernel
 def viterbi(
     emissions: np.ndarray,
@@ -184,19 +190,21 @@ def _exp(x: float) -> float:
 
 @helper
 def _within_entity(messages: np.ndarray, tables: np.ndarray, i: int, previous: int) -> float:
-    """`_suffix_weight` when `previous` is a B or an I, which only its own label's I or E may follow."""
-    inside = previous + (previous & 1)
+    """As `_suffix_weight`, but after a B or an I, which only its own label's I or E may follow."""
+    inside = _inside_tag(previous)
     via_inside = tables[WEIGHTS, previous, inside] * messages[i, inside]
     return via_inside + tables[WEIGHTS, previous, inside + 1] * messages[i, inside + 1]
 
 
 @helper
 def _suffix_weight(messages: np.ndarray, tables: np.ndarray, i: int, previous: int) -> float:
-    """The weight of all ways to finish the text from `i`, after the state `previous`."""
-    total = 0.0
-    for tag in range(messages.shape[1]):
-        total += tables[WEIGHTS, previous, tag] * messages[i, tag]
-    return total
+    """The weight of all ways to finish the text from `i`, after the boundary or a closing tag."""
+    # Only O, B and S may follow a closing tag. Two sums, since each addition has to wait for the last one.
+    begins, singles = tables[WEIGHTS, previous, OUTSIDE] * messages[i, OUTSIDE], 0.0
+    for base in range(0, messages.shape[1] - 1, TAGS_PER_LABEL):
+        begins += tables[WEIGHTS, previous, base + BEGIN] * messages[i, base + BEGIN]
+        singles += tables[WEIGHTS, previous, base + SINGLE] * messages[i, base + SINGLE]
+    return begins + singles
 
 
 @kernel
@@ -226,10 +234,16 @@ def forward(
             for state in range(boundary if i == start else 0, n_tags + (i == start)):
                 mass = 1.0 if i == start else marginals[i - 1, state]
                 if mass > tolerance:
-                    share = mass / (kept_mass * _suffix_weight(messages, tables, i, state))
-                    for tag in range(n_tags):
+                    # Unsigned, or numba's check for negative indices would stop the loops being vectorised.
+                    first, stop = np.uint64(0), np.uint64(n_tags)
+                    if i > start and BEGIN <= state % TAGS_PER_LABEL <= INSIDE:
+                        first, stop = np.uint64(_inside_tag(state)), np.uint64(_inside_tag(state) + 2)
+                        share = mass / (kept_mass * _within_entity(messages, tables, i, state))
+                    else:
+                        share = mass / (kept_mass * _suffix_weight(messages, tables, i, state))
+                    for tag in range(first, stop):
                         marginals[i, tag] += share * tables[WEIGHTS, state, tag] * messages[i, tag]
-                    for tag in range(n_tags if len(counts) else 0):
+                    for tag in range(first, stop if len(counts) else first):
                         counts[state, tag] += share * tables[WEIGHTS, state, tag] * messages[i, tag]
         for tag in range(n_tags if len(counts) and start < end else 0):
             counts[tag, boundary] += marginals[end - 1, tag]

@@ -15,7 +15,9 @@ from .nesting import InnerLevel, decode_inner
 MIN_PREFERRED_PROBABILITY = 0.1
 """A preferred term is taken where the model gives its span, under any label, this probability."""
 
-_SCORE_TOLERANCE = 1e-5  # Divided among the labels. Scores stay well within 0.001 of the exact ones.
+# How unlikely a tag must be to be pruned. With many labels the errors add up, so the second is divided among
+# them. Both keep scores within 0.001 of the exact ones.
+_TOLERANCE, _TOTAL_TOLERANCE = 1e-5, 5e-4
 
 
 class ScoredEntity(NamedTuple):
@@ -72,7 +74,7 @@ def decode(
     predictions = [Prediction([], [], []) for _ in range(len(lattice.offsets) - 1)]
     if not len(spans) and candidates_above is None:
         return predictions
-    tolerance = _SCORE_TOLERANCE / len(labels)
+    tolerance = min(_TOLERANCE, _TOTAL_TOLERANCE / len(labels))
     posterior = Posterior(lattice, tolerance)
     scores = posterior.of_spans(spans)
     for n, scored in _locate(spans, scores, lattice.offsets, labels, terms, threshold):

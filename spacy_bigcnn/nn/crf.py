@@ -12,7 +12,7 @@ from ..crf.transitions import Transitions
 from ..errors import InputError
 from .basics import to_device
 
-_TOLERANCE = 1e-9  # Far below what float32 gradients can show.
+_TOLERANCE = 1e-7  # Gradients then err by about 1e-5, and most tags are pruned.
 
 
 class CRF(torchcrf.CRF):
