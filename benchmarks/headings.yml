@@ -35,9 +35,9 @@ speed/command:
   keys:
     nlp.pipe: "`nlp.pipe` on the same text, characters a second"
     tag, 1: "`tag`, characters a second after start-up"
-    tag, 2: The same with `--n-process 2`
+    tag, 2: "`tag --n-process 2`, characters a second"
     start-up seconds, 1: "`tag`, seconds of start-up"
-    start-up seconds, 2: The same with `--n-process 2`
+    start-up seconds, 2: "`tag --n-process 2`, seconds of start-up"
 speed/crf:
   corner: Work
   value: Microseconds

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from stored import DOCS, PEER, pairs, results, runs
 
-STOCK = "stock spaCy, stopped\nafter 3 minutes"
+STOCK = "stock spaCy,\nstopped after\n3 minutes"
 
 
 def accuracy_against_speed(presets: Axes, ready: Axes) -> None:
