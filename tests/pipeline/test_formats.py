@@ -12,6 +12,7 @@ import pytest
 import spacy
 import srsly
 
+from spacy_bigcnn.chardoc import ANNOTATED_LABELS
 from spacy_bigcnn.storage import FORMAT_VERSION
 
 ARCHIVES = Path(__file__).with_name("formats")
@@ -35,7 +36,16 @@ KINDS = {
     ),
     "bert": ("mcl_bert", {"encoder": layer("NoEncoder")}),
     "nested": ("mcl", {"features.shapes": layer("Shapes", width=4)}),
+    "frozen": ("mcl", {}),
 }
+
+
+def add_a_label(toy, nlp):
+    nlp.from_bytes(nlp.to_bytes())  # As a loaded pipeline, whose labels are kept.
+    examples, optimizer = toy.to_examples(nlp, [("林晓舟昨天到了", [(3, 5, "DATE")])]), nlp.resume_training()
+    examples[0].reference.user_data[ANNOTATED_LABELS] = ["DATE"]
+    for _ in range(60):
+        nlp.update(examples, sgd=optimizer)
 
 
 def write_archive(toy, folder, monkeypatch):
@@ -52,6 +62,8 @@ def write_archive(toy, folder, monkeypatch):
             steps=60,
             nested=kind == "nested",
         )
+        if kind == "frozen":
+            add_a_label(toy, nlp)
         nlp.config["paths"] = dict.fromkeys(nlp.config["paths"])
         nlp.get_pipe("ner").dictionary.add("顾南", "FRIEND")
         nlp.to_disk(folder / kind)
