@@ -1,9 +1,8 @@
 """Grouping a stream into batches, and working on several at once."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 
@@ -32,13 +31,7 @@ def map_in_threads[Item, Result](
 ) -> Iterator[Result]:
     """Apply `function` to `items` on `n_threads` threads, and yield the results in order.
 
-    Unlike `Executor.map`, this reads only a few items ahead, so `items` may be an endless stream.
+    It reads only a few items ahead, so `items` may be an endless stream.
     """
-    pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(n_threads) as pool:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * n_threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from pool.map(function, items, buffersize=2 * n_threads)

@@ -10,7 +10,6 @@ from spacy.vocab import Vocab
 ANNOTATED_LABELS = "spacy_bigcnn.annotated_labels"
 """Key in `Doc.user_data`: the only labels that were marked in this Doc. Others are unknown there."""
 
-
 _WHITESPACE = re.compile(r"\s")
 _TOKEN = re.compile(r"(\S)( ?)|(\s+)")
 

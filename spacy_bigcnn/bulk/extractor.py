@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from ..batching import batches_by_size
 from ..errors import InputError
-from ..tags import Entity
+from ..tags import SPANS_KEY, Entity
 from .certainty import MIN_CANDIDATE_PROBABILITY, Scored, certainty
 
 # spaCy takes seconds to import, and the command line imports this module before it knows its task.
@@ -46,19 +46,12 @@ def _as_found(text: str, entities: Iterable[Scored]) -> list[FoundEntity]:
 
 
 def _predict_with_candidates(recognizer: "Recognizer", texts: Sequence[str]) -> Iterator["Prediction"]:
+    predict = recognizer.text_predictor()
     for batch in batches_by_size(texts, recognizer.shim.batch_characters):
-        yield from recognizer.predictor.predict(
-            batch,
-            dictionary=recognizer.dictionary,
-            patterns=recognizer.patterns,
-            threshold=recognizer.threshold,
-            candidates_above=MIN_CANDIDATE_PROBABILITY,
-        )
+        yield from predict(batch, candidates_above=MIN_CANDIDATE_PROBABILITY)
 
 
 def _from_doc(doc: "Doc", nested: bool) -> Iterator[Scored]:
-    from ..tags import SPANS_KEY
-
     spans = {
         (s.start_char, s.end_char, s.label_): s
         for s in (*doc.ents, *(doc.spans.get(SPANS_KEY, ()) if nested else ()))

@@ -1,6 +1,7 @@
 """The `ner` pipe. Every `Language()` imports this module, so it imports the model only for typing."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -177,6 +178,15 @@ class Recognizer(TrainablePipe):
             else:
                 yield from docs
 
+    def text_predictor(self) -> Callable[..., list["Prediction"]]:
+        """`Predictor.predict`, with this pipe's dictionary, patterns and threshold filled in."""
+        return partial(
+            self.predictor.predict,
+            dictionary=self.dictionary,
+            patterns=self.patterns,
+            threshold=self.threshold,
+        )
+
     def extract(self, texts: Iterable[str], *, n_threads: int = 1) -> Iterator[list["ScoredEntity"]]:
         """For each text, in order, yield a list of named tuples (start, end, label, score), of every level.
 
@@ -189,13 +199,10 @@ class Recognizer(TrainablePipe):
         if isinstance(texts, str) or n_threads < 1:
             raise InputError("extract takes a list or a stream of texts, and at least one thread.")
 
-        predictor = self.predictor
+        predict = self.text_predictor()
 
         def tag(batch: list[str]) -> list[list["ScoredEntity"]]:
-            predictions = predictor.predict(
-                batch, dictionary=self.dictionary, patterns=self.patterns, threshold=self.threshold
-            )
-            return [prediction.all_entities() for prediction in predictions]
+            return [prediction.all_entities() for prediction in predict(batch)]
 
         batches = batches_by_size(texts, self.shim.batch_characters)
         return chain.from_iterable(
@@ -219,14 +226,7 @@ class Recognizer(TrainablePipe):
                 constraints[n] = Constraints(entities, *annotations.token_edges(doc))
             elif entities:
                 constraints[n] = Constraints(entities)
-        predictions = self.predictor.predict(
-            texts,
-            constraints,
-            dictionary=self.dictionary,
-            patterns=self.patterns,
-            threshold=self.threshold,
-            candidates_above=self.candidates_above,
-        )
+        predictions = self.text_predictor()(texts, constraints, candidates_above=self.candidates_above)
         existing_starts = {
             n: {entity.start for entity in each.entities} for n, each in constraints.items() if each.entities
         }
