@@ -126,7 +126,9 @@ def _records(source: Source, layout: Layout, rows: dict[int, Row]) -> Iterator[t
     records = [_in_characters(source, record) for record in records]
     if layout.start:
         # Our pre-annotation states its unit, and doccano copies that field to its export.
-        in_utf_16 = all(fields.get("offset_unit") == Assumption.UTF_16 for _, fields in rows.values())
+        in_utf_16 = source.assumptions.isdisjoint({Assumption.CODE_POINTS, Assumption.GRAPHEMES}) and all(
+            fields.get("offset_unit") == Assumption.UTF_16 for _, fields in rows.values()
+        )
         records = settle_offsets(
             replace(source, assumptions=source.assumptions | {Assumption.UTF_16}) if in_utf_16 else source,
             records,

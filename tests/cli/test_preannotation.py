@@ -148,6 +148,12 @@ def test_the_offset_unit_settles_a_doccano_export_that_fits_in_any_unit(tag):
     assert mentions(write_doccano_export(examples)) == [[("林晓舟", "PER")]]
 
 
+def test_an_assumed_unit_overrules_the_stated_one(tag):
+    export = write_doccano_export(parse(tag(["😀林晓舟今天没有来"], *DOCCANO)))
+    (record,) = read_corpus(export, assume=["code-points"]).records
+    assert record.entities == ((2, 5, "PER"),)
+
+
 def test_preannotated_texts_without_entities_are_kept_though_they_come_last(tag):
     examples = parse(tag(["林晓舟今天没有来"] * 10, *DOCCANO))
     examples += [{**examples[0], "text": f"第{n}天没有人来", "label": []} for n in range(10)]
